@@ -1,0 +1,6 @@
+import type { Command } from 'commander';
+import { StateDirectory } from '../state.js';
+
+export function stateOf(command: Command): StateDirectory {
+  return new StateDirectory(command.optsWithGlobals<{ stateDir?: string }>().stateDir);
+}

@@ -1,0 +1,46 @@
+import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import { z } from 'zod';
+import { HookgateError, messageOf } from '../errors.js';
+import { readTextFile } from './text-file.js';
+
+/** Reads and validates a YAML file. Each mistake is reported with its file, line and key. Empty means `{}`. */
+export function readYamlFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(readTextFile(path), { lineCounter, prettyErrors: false, merge: true });
+  const at = (offset: number, problem: string) => `${path}:${lineCounter.linePos(offset).line}: ${problem}`;
+  const refuse = (problems: string[]) => new HookgateError('invalid_config', problems.join('\n'));
+
+  if (document.errors.length > 0)
+    throw refuse(document.errors.map((error) => at(error.pos[0], error.message)));
+
+  let value: unknown;
+  try {
+    value = document.toJS() ?? {};
+  } catch (error) {
+    throw refuse([`${path}: ${messageOf(error)}`]);
+  }
+
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const mistakes = parsed.error.issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((key) => ({ path: [...issue.path, key], message: 'unknown key' }))
+      : issue,
+  );
+  throw refuse(
+    mistakes.map(({ path: keys, message }) =>
+      at(offsetOf(document, keys), `${z.core.toDotPath(keys) || 'top level'}: ${message}`),
+    ),
+  );
+}
+
+/** Where a key or list item is written. A key that is missing is placed at its parent. */
+function offsetOf(document: Document, keys: PropertyKey[]): number {
+  if (keys.length === 0) return 0;
+  const parentKeys = keys.slice(0, -1);
+  const parent = document.getIn(parentKeys, true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === keys.at(-1))?.key
+    : document.getIn(keys, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, parentKeys);
+}

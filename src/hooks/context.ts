@@ -1,0 +1,57 @@
+import type { Action } from './action.js';
+import type { Effect, Finding } from './finding.js';
+
+/** Who is acting, and where. */
+export interface Caller {
+  host: string;
+  user: string;
+  /** Whether a token proves `user`, or the host merely asserted it. */
+  userProven: boolean;
+  home: string;
+  /** Resolves relative paths, and says nothing about what the agent may touch. */
+  cwd: string;
+  /** Absent when the agent works in the home directory or above it. */
+  workspace?: string;
+  /** The agent's session. */
+  taskId?: string;
+}
+
+/** What the gateway knows about a hook's occasion beyond the hook's own input. */
+export interface CallContext extends Caller {
+  /** Whether the host can put an `ask` to its user. */
+  canPrompt?: boolean;
+  /** Joins everything that belongs to one tool call. */
+  callKey?: string;
+  /** The call's arguments, in the host's spelling. */
+  args?: unknown;
+  action?: Action;
+  /** After a call: how it was judged. Absent when the gateway does not remember judging it. */
+  judged?: { effect: Effect; sameAction: boolean };
+  /** After a call: its exit code and duration, where the host tells us. */
+  exitCode?: number | null;
+  durationMs?: number;
+  /** After a call: the model gets the result as it is, whatever a plugin does to the output. */
+  resultIsFinal?: boolean;
+}
+
+export interface PolicyEvaluation {
+  revision: string;
+  /** Exactly what the policy saw. */
+  input: object;
+  seconds: number;
+}
+
+/** What callbacks add. Like the output, it is kept only if the callback succeeds. */
+export interface Contributions {
+  /** Push a finding to speak as a rule does. It is the only way to say `ask`. */
+  findings: Finding[];
+  /** Facts for the policy, which reads them as `input.extra`. */
+  facts: Record<string, unknown>;
+  /** Notes for observers. The audit records them. */
+  notes: Record<string, unknown>;
+  /** Set by the policy plugin. A call that passes through several hooks at once is evaluated only once. */
+  policy?: PolicyEvaluation;
+}
+
+/** The third parameter of a callback. */
+export type HookContext = Readonly<CallContext> & Contributions;

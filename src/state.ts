@@ -1,0 +1,57 @@
+import { randomBytes } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { writeFileSync } from 'atomically';
+import envPaths from 'env-paths';
+import { HookgateError, messageOf } from './errors.js';
+
+export type Role = 'agent' | 'admin';
+
+/** The directory that holds a gateway's tokens, keys, audit and address. */
+export class StateDirectory {
+  readonly path: string;
+
+  constructor(chosen?: string) {
+    this.path = resolve(
+      chosen || process.env.HOOKGATE_STATE_DIR || envPaths('hookgate', { suffix: '' }).data,
+    );
+  }
+
+  file(name: string): string {
+    return join(this.path, name);
+  }
+
+  /** Creates the directory if need be, and makes it private to its owner. */
+  prepare(): void {
+    try {
+      mkdirSync(this.path, { recursive: true, mode: 0o700 });
+      chmodSync(this.path, 0o700);
+    } catch (cause) {
+      throw new HookgateError('unavailable', `Cannot use the state directory: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+
+  read(name: string): string | undefined {
+    return existsSync(this.file(name)) ? readFileSync(this.file(name), 'utf8').trim() : undefined;
+  }
+
+  write(name: string, text: string): void {
+    writeFileSync(this.file(name), `${text}\n`, { mode: 0o600 });
+  }
+
+  /** The secret kept under `name`, which is made on first use. */
+  secret(name: string, create = () => randomBytes(32).toString('base64url')): string {
+    const kept = this.read(name);
+    if (kept) return kept;
+    const created = create();
+    this.write(name, created);
+    return created;
+  }
+
+  /** The prefix lets the secret detector, ours or anyone's, recognise a leaked token. */
+  token(role: Role): string {
+    return this.secret(`${role}.token`, () => `hookgate_${role}_${randomBytes(32).toString('hex')}`);
+  }
+}
