@@ -1,0 +1,42 @@
+/** Wording that marks a value as an illustration. */
+const EXAMPLE = /example|placeholder|changeme|redacted|your[-_ ]|x{6}|\*{3}|\.{3}|[<>{}]/i;
+
+export function isExample(value: string): boolean {
+  return EXAMPLE.test(value);
+}
+
+/** Generated values switch between digits, lower and upper case far more often than names and paths do. */
+export function looksGenerated(value: string, minimumLength = 16): boolean {
+  if (value.length < minimumLength) return false;
+  const sample = Math.min(value.length, 128);
+  let switches = 0;
+  let previous = '';
+  for (let index = 0; index < sample; index++) {
+    const current = classOf(value.charAt(index));
+    if (current === ' ') return false;
+    const startsWord = previous === 'A' && current === 'a';
+    if (current && previous && current !== previous && !startsWord) switches++;
+    previous = current;
+  }
+  return switches >= sample * (/\d/.test(value) ? 0.22 : 0.3);
+}
+
+function classOf(character: string): string {
+  if (character >= 'a' && character <= 'z') return 'a';
+  if (character >= 'A' && character <= 'Z') return 'A';
+  if (character >= '0' && character <= '9') return '0';
+  return character === ' ' ? ' ' : '';
+}
+
+/** How a value starts when it says where a secret is kept: a variable, a substitution, a path or a URL. */
+export const REFERENCE = String.raw`\$[({]|\$[A-Za-z_][\w:]{0,80}(?![\w!#%*+=?@^$])|\x60|\{\{|%\w{1,80}%|[~.]\.?[/\\]|[A-Za-z]:[/\\]|@[/~.]|[a-z]{2,12}://|/(?![\w+/]{20})`;
+
+const STARTS_WITH_REFERENCE = new RegExp(`^(?:${REFERENCE})`);
+const KEYWORD = /^(?:true|false|null|none|nil|undefined|yes|no|string|bearer|basic)$/i;
+
+/** Whether what stands in a secret's place could be the secret itself. */
+export function isLiteral(value: string): boolean {
+  if (value === '' || KEYWORD.test(value) || STARTS_WITH_REFERENCE.test(value)) return false;
+  // One base64 key in 64 starts with a slash.
+  return !value.startsWith('/') || (!value.includes('.') && looksGenerated(value));
+}

@@ -1,0 +1,47 @@
+import { looksGenerated } from './likelihood.js';
+import type { Report } from './rules.js';
+
+const HEADER = /PRIVATE KEY(?: BLOCK)?-----(?<=BEGIN [A-Z0-9 ]{11,40}-----)/g;
+const BASE64_RUN = /(?:\\{1,2}[nrt]){0,4}([A-Za-z0-9+/=]+)/g;
+const LINE_BREAK = /^(?:\s|\\+[nrt])*$/;
+const FOOTER = /[^\n]{0,8}\s{0,40}(?:[^\s;|&]{0,200}\s{0,40})-----END |\s{1,2}=[A-Za-z0-9+/]{4}\s/y;
+/** Room for an encrypted key's headers, or for the file name that grep puts before each line. */
+const LONGEST_GAP = 240;
+
+/**
+ * Reports the base64 lines after a PEM header and never the text between them, so that a header and
+ * a footer cannot hide a command. A key that was cut short, numbered or quoted line by line is found too.
+ */
+export function findPrivateKeys(text: string, report: Report): void {
+  HEADER.lastIndex = 0;
+  while (HEADER.test(text)) HEADER.lastIndex = reportBody(text, HEADER.lastIndex, report);
+}
+
+/** Gives the position up to which the text has been read. */
+function reportBody(text: string, from: number, report: Report): number {
+  let start = from;
+  let end = from;
+  let position = from;
+  BASE64_RUN.lastIndex = from;
+  for (let match; (match = BASE64_RUN.exec(text));) {
+    const run = match[1]!;
+    const runEnd = BASE64_RUN.lastIndex;
+    const runStart = runEnd - run.length;
+    if (runStart - end > LONGEST_GAP || run === 'END' || run === 'BEGIN') break;
+    position = runEnd;
+    const adjacent = LINE_BREAK.test(text.slice(end, runStart));
+    FOOTER.lastIndex = runEnd;
+    const isKeyLine =
+      (adjacent && run.length >= (run.startsWith('/') ? 60 : 16)) ||
+      (run.length >= 40 && (run.includes('AAAA') || looksGenerated(run))) ||
+      (end > from && run.length % 4 === 0 && FOOTER.test(text));
+    if (!isKeyLine) continue;
+    if (!adjacent || start === end) {
+      if (end > start) report('private-key', start, end);
+      start = runStart;
+    }
+    end = runEnd;
+  }
+  if (end > start) report('private-key', start, end);
+  return position;
+}
