@@ -1,0 +1,30 @@
+import type { Settlement } from '../../src/hooks/plugin.js';
+import { revealsCredential } from '../../src/policy/exposure.js';
+import type { Judge } from '../../src/policy/index.js';
+import type { Hooks } from './consult.js';
+
+function exposesCredential({ context, initialOutput }: Settlement, judge: Judge): boolean {
+  const secrets = context.notes.secrets as { exposed?: unknown[] } | undefined;
+  if (secrets?.exposed?.length) return true;
+  const succeeded = 'status' in initialOutput && initialOutput.status === 'success';
+  return (
+    succeeded && context.action !== undefined && revealsCredential(judge.describe([context.action], context))
+  );
+}
+
+/** Keeps what rules read as `input.session`. */
+export function rememberSessions(hooks: Hooks, judge: Judge): void {
+  hooks.observe(async (settlement) => {
+    const { hook, effect, context } = settlement;
+    if (hook === 'tool.execute.after' || hook === 'shell.execute.after') {
+      if (!judge.memory.session(context).credentialExposed && exposesCredential(settlement, judge))
+        await judge.memory.markExposed(context);
+    } else if (hook === 'tool.execute.before' || (effect === 'deny' && context.callKey)) {
+      // A permission prompt belongs to a call that is counted at another hook.
+      judge.memory.count(context, {
+        calls: hook === 'permission.ask' ? 0 : 1,
+        refusals: effect === 'deny' ? 1 : 0,
+      });
+    }
+  });
+}

@@ -1,0 +1,49 @@
+# METADATA
+# title: The organisation's environment
+# description: Applies `environment` in policy.yaml, which sets variables and withholds others from programs without a grant.
+package hookgate.rules.environment
+
+change contains {"env": data.hookgate.settings.environment.set} if {
+	input.env
+	count(data.hookgate.settings.environment.set) > 0
+}
+
+change contains {"env": {name: null}} if {
+	input.env
+	some name in _withheld
+	not name in object.keys(data.hookgate.settings.environment.set)
+	not _granted(name)
+}
+
+_withheld contains name if some name in data.hookgate.settings.environment.remove
+
+_withheld contains name if {
+	data.hookgate.settings.environment.withholdCredentials
+	some name in input.env.credentials
+}
+
+# All programs of a command line share one environment, so none of them may lack the grant.
+_granted(name) if {
+	count(input.unknown) == 0
+
+	some entitled in input.commands
+	_entitled(entitled, name)
+
+	every command in input.commands {
+		_may_see(command, name)
+	}
+}
+
+_entitled(command, name) if name in data.hookgate.settings.environment.grants[command.program]
+
+_may_see(command, name) if _entitled(command, name)
+
+# These cannot read a variable, unless the shell expands it into their arguments.
+_may_see(command, _) if {
+	command.program in {"cd", "cut", "grep", "head", "tail", "true", "uniq", "wc"}
+
+	every argument in command.args {
+		not contains(argument, "$")
+		not contains(argument, "/proc")
+	}
+}

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path/posix';
+import { isWithin } from '../facts/place.js';
+import type { CommandFact } from '../facts/schema.js';
+import type { PolicyInput } from './input.js';
+import type { Exception } from './settings.js';
+
+const DAY_MS = 86_400_000;
+
+export function expiryOf({ expires }: Exception): number {
+  return Date.parse(expires) + (expires.includes('T') ? 0 : DAY_MS);
+}
+
+function liesIn(path: string | undefined, scope: string, home: string): boolean {
+  return path !== undefined && isWithin(path, resolve(scope.replace(/^~/, () => home)));
+}
+
+function startsWithWords(command: CommandFact, words: string): boolean {
+  const wanted = words.split(/\s+/);
+  const asWritten = [command.program, ...command.args];
+  const withoutOptions = [command.program, ...(command.subcommand?.split(' ') ?? []), ...command.operands];
+  return [asWritten, withoutOptions].some((given) => wanted.every((word, index) => given[index] === word));
+}
+
+/**
+ * What is left of a call once the part that an exception is for has been taken out: `nothing` if the exception
+ * spans the whole call, and `undefined` if it does not apply. The rule still judges what is left, so an excepted
+ * command cannot carry another one through.
+ */
+export function remainderOf(input: PolicyInput, exception: Exception): PolicyInput | 'nothing' | undefined {
+  const { user, workspace, command, path } = exception;
+  if (!(Date.parse(input.now) < expiryOf(exception))) return undefined;
+  if (user !== undefined && user !== input.user) return undefined;
+  if (workspace !== undefined && !liesIn(input.workspace, workspace, input.home)) return undefined;
+
+  const commands = input.commands.filter((each) => command === undefined || !startsWithWords(each, command));
+  if (command !== undefined && commands.length === input.commands.length) return undefined;
+  if (path === undefined)
+    return command === undefined || commands.length === 0 ? 'nothing' : { ...input, commands };
+
+  // Facts do not say which command touches a file, so with both scopes no other command may be present.
+  if (command !== undefined && commands.length > 0) return undefined;
+  const files = input.files.filter((file) => !liesIn(file.path, path, input.home));
+  return files.length < input.files.length ? { ...input, files } : undefined;
+}

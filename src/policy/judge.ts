@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { describeAction, type ActionFacts } from '../facts/index.js';
+import type { Action } from '../hooks/action.js';
+import type { Caller } from '../hooks/context.js';
+import { createRedactor, type Redactor } from '../secrets/index.js';
+import type { PolicyInput } from './input.js';
+import { loadPolicy } from './load.js';
+import { PolicyMemory } from './memory.js';
+import type { Policy, Verdict } from './policy.js';
+
+export interface JudgeOptions {
+  /** Read once for each call, so that a reload never changes the policy in the middle of one. */
+  policy?: { readonly current: Policy };
+  redactor?: Pick<Redactor, 'value'>;
+  /** Hookgate's state directory, configuration, policy directory and package. */
+  guardPaths?: string[];
+  memory?: PolicyMemory;
+}
+
+/** What the policy is told beyond the caller and what the actions would do. */
+export type Occasion = Partial<
+  Pick<
+    PolicyInput,
+    'hook' | 'now' | 'tool' | 'skill' | 'install' | 'requests' | 'env' | 'definition' | 'chat' | 'extra'
+  >
+>;
+
+function subjectOf(action: Action): Pick<PolicyInput, 'tool' | 'mcp' | 'skill'> {
+  switch (action.tool) {
+    case 'mcp':
+      return { tool: 'mcp', mcp: { server: action.server, tool: action.name, args: action.args } };
+    case 'skill': {
+      const cut = action.name.search(/[/:][^/:]*$/);
+      const bundle = cut > 0 ? action.name.slice(0, cut) : undefined;
+      return {
+        tool: 'skill',
+        skill: { name: action.name.slice(cut + 1), bundle, frontmatter: action.frontmatter ?? {} },
+      };
+    }
+    default:
+      return { tool: 'name' in action ? action.name : action.tool };
+  }
+}
+
+/** Turns a call into facts, takes the secrets out of them, and puts them to the policy. It remembers nothing itself. */
+export class Judge {
+  readonly memory: PolicyMemory;
+
+  constructor(private readonly options: Required<JudgeOptions>) {
+    this.memory = options.memory;
+  }
+
+  get policy(): Policy {
+    return this.options.policy.current;
+  }
+
+  /** Judges one tool call. */
+  action(action: Action, caller: Caller, occasion: Occasion = {}): Promise<Verdict> {
+    return this.event([action], caller, { ...subjectOf(action), ...occasion });
+  }
+
+  /** Judges an occasion that stands for any number of actions. */
+  async event(actions: Action[], caller: Caller, occasion: Occasion): Promise<Verdict> {
+    const { policy } = this;
+    const { host, user, userProven, home, cwd, workspace, taskId } = caller;
+    const input: PolicyInput = {
+      hook: 'tool.execute.before',
+      now: new Date().toISOString(),
+      host,
+      user,
+      userProven,
+      home,
+      cwd,
+      workspace,
+      session: { id: taskId, ...this.memory.session(caller) },
+      ...this.options.redactor.value({ ...occasion, ...this.describe(actions, caller) }),
+    };
+    return policy.decide(input);
+  }
+
+  describe(actions: Action[], { cwd, home, workspace }: Caller): ActionFacts {
+    const { scratch: scratchPaths, protected: protectedPaths } = this.policy.settings.paths;
+    const place = { cwd, home, workspace, guardPaths: this.options.guardPaths, scratchPaths, protectedPaths };
+    const each = actions.map((action) => describeAction(action, place));
+    if (each.length === 1) return each[0] as ActionFacts;
+    return {
+      commands: each.flatMap((facts) => facts.commands),
+      files: each.flatMap((facts) => facts.files),
+      network: each.flatMap((facts) => facts.network),
+      unknown: each.flatMap((facts) => facts.unknown),
+    };
+  }
+}
+
+/** With no options: the default pack, and no memory of earlier calls. */
+export async function createJudge(options: JudgeOptions = {}): Promise<Judge> {
+  return new Judge({
+    policy: options.policy ?? { current: await loadPolicy() },
+    redactor: options.redactor ?? createRedactor(randomUUID()),
+    guardPaths: options.guardPaths ?? [],
+    memory: options.memory ?? new PolicyMemory(),
+  });
+}

@@ -1,0 +1,111 @@
+import { hash } from 'node:crypto';
+import { writeFile } from 'atomically';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import { HookgateError, messageOf } from '../errors.js';
+import type { Caller } from '../hooks/context.js';
+import type { StateDirectory } from '../state.js';
+import type { SessionFacts } from './input.js';
+
+const FILE = 'policy-memory.json';
+const MAX_ENTRIES = 10_000;
+const SAVE_DELAY_MS = 2000;
+
+const storedSchema = z.object({
+  v: z.literal(1),
+  counts: z.array(z.tuple([z.string(), z.object({ calls: z.int(), refusals: z.int() })])),
+  exposed: z.array(z.tuple([z.string(), z.literal(true)])),
+  definitions: z.array(z.tuple([z.string(), z.string()])),
+});
+
+/** A digest, so that an agent's long id costs no more memory than a short one. */
+const keyOf = (...parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22);
+const sessionKey = ({ host, user, taskId }: Caller) => (taskId ? keyOf(host, user, taskId) : undefined);
+
+/** What rules may know of earlier calls. The entries used longest ago make room for new ones. */
+export class PolicyMemory {
+  readonly #counts = new LRUCache<string, { calls: number; refusals: number }>({ max: MAX_ENTRIES });
+  /** Kept apart from the counts, so that a flood of ordinary sessions cannot push an exposure out. */
+  readonly #exposed = new LRUCache<string, true>({ max: MAX_ENTRIES });
+  readonly #definitions = new LRUCache<string, string>({ max: MAX_ENTRIES });
+  #timer: NodeJS.Timeout | undefined;
+
+  /** Without a state directory, the memory ends with the process. */
+  constructor(private readonly state?: StateDirectory) {
+    const text = state?.read(FILE);
+    if (!state || !text) return;
+    try {
+      const { counts, exposed, definitions } = storedSchema.parse(JSON.parse(text));
+      for (const [key, value] of counts) this.#counts.set(key, value);
+      for (const [key, value] of exposed) this.#exposed.set(key, value);
+      for (const [key, value] of definitions) this.#definitions.set(key, value);
+    } catch (cause) {
+      const problem =
+        cause instanceof z.ZodError ? 'it is not in a format that this version knows' : messageOf(cause);
+      throw new HookgateError(
+        'unavailable',
+        `Cannot read ${state.file(FILE)}: ${problem}. Deleting it makes the policy forget what sessions have done.`,
+        { cause },
+      );
+    }
+  }
+
+  session(caller: Caller): SessionFacts {
+    const key = sessionKey(caller) ?? '';
+    return {
+      calls: 0,
+      refusals: 0,
+      ...this.#counts.get(key),
+      credentialExposed: this.#exposed.get(key) ?? false,
+    };
+  }
+
+  count(caller: Caller, { calls, refusals }: { calls: number; refusals: number }): void {
+    const key = sessionKey(caller);
+    if (!key) return;
+    const before = this.#counts.get(key) ?? { calls: 0, refusals: 0 };
+    this.#counts.set(key, { calls: before.calls + calls, refusals: before.refusals + refusals });
+    this.#saveSoon();
+  }
+
+  /** Unlike a count, this is on disk when the promise resolves. */
+  async markExposed(caller: Caller): Promise<void> {
+    const key = sessionKey(caller);
+    if (!key) return;
+    this.#exposed.set(key, true);
+    await this.#save();
+  }
+
+  /** Notes a tool's definition, and tells whether it differs from the one before. */
+  definitionChanged({ host, user, workspace }: Caller, tool: string, digest: string): boolean {
+    const key = keyOf(host, user, workspace, tool);
+    const before = this.#definitions.get(key);
+    if (before === digest) return false;
+    this.#definitions.set(key, digest);
+    this.#saveSoon();
+    return before !== undefined;
+  }
+
+  async close(): Promise<void> {
+    if (this.#timer) await this.#save();
+  }
+
+  #saveSoon(): void {
+    // A failed write is made up for by the next, and a full disk already refuses calls through the audit.
+    if (this.state)
+      this.#timer ??= setTimeout(() => void this.#save().catch(() => {}), SAVE_DELAY_MS).unref();
+  }
+
+  async #save(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.state) return;
+    const stored = {
+      v: 1,
+      counts: [...this.#counts.rentries()],
+      exposed: [...this.#exposed.rentries()],
+      definitions: [...this.#definitions.rentries()],
+    };
+    await writeFile(this.state.file(FILE), JSON.stringify(stored), { mode: 0o600 });
+  }
+}

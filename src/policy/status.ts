@@ -1,0 +1,55 @@
+import { packageFile } from '../package.js';
+import { createRedactor, REDACTION_KEY_FILE } from '../secrets/index.js';
+import type { StateDirectory } from '../state.js';
+import { readBundle, type Bundle } from './bundle.js';
+import { createJudge, type Judge } from './judge.js';
+import { loadPolicy } from './load.js';
+
+export const STATUS_FILE = 'policy-status.json';
+
+/** The last policy that was activated. It spares the next start, and `check`, from compiling again. */
+export const ACTIVE_BUNDLE_FILE = 'policy-active.tar.gz';
+
+/** Where the gateway's policy comes from and how its last load went. */
+export interface PolicyStatus {
+  v: 1;
+  /** The directory or bundle. Absent for the default pack alone. */
+  source?: string;
+  opa?: string;
+  guardPaths: string[];
+  revision: string;
+  activatedAt: string;
+  mode: 'enforce' | 'monitor';
+  /** Set while the source is broken and `revision`, the last good policy, stays in force. */
+  failure?: { time: string; message: string };
+}
+
+/** `undefined` when no gateway has ever run on this state. */
+export function readPolicyStatus(state: StateDirectory): PolicyStatus | undefined {
+  const text = state.read(STATUS_FILE);
+  return text ? (JSON.parse(text) as PolicyStatus) : undefined;
+}
+
+/** Only a cache, so a missing or damaged one is no fault. */
+export function lastActiveBundle(state: StateDirectory): Promise<Bundle | undefined> {
+  return readBundle(state.file(ACTIVE_BUNDLE_FILE)).catch(() => undefined);
+}
+
+/**
+ * A judge with the policy that the gateway of `state` last ran with, or with `policy` if that is given. The gateway
+ * need not be running, and nothing is written.
+ */
+export async function judgeOfState(
+  state: StateDirectory,
+  chosen: { policy?: string; opa?: string } = {},
+): Promise<Judge> {
+  const status = readPolicyStatus(state);
+  const source = chosen.policy ?? status?.source;
+  const previous = source === undefined ? undefined : await lastActiveBundle(state);
+  const key = state.read(REDACTION_KEY_FILE);
+  return createJudge({
+    policy: { current: await loadPolicy(source, { opa: chosen.opa ?? status?.opa, previous }) },
+    redactor: key ? createRedactor(key) : undefined,
+    guardPaths: status?.guardPaths ?? [state.path, packageFile('dist'), packageFile('policies')],
+  });
+}
