@@ -1,0 +1,123 @@
+import type { Action } from './action.js';
+import type { CallMemory } from './call-memory.js';
+import type { CallContext, Caller } from './context.js';
+import type { SettlementOf } from './plugin.js';
+import { closedFailure, HookRun, type Runtime, type Stage } from './run.js';
+import type { PermissionRequest, PluginHookName, ToolResult } from './schemas.js';
+import { settle } from './settle.js';
+
+export type ToolResolver = (host: string | undefined, name: string, args: unknown) => Action;
+
+/** A tool call as its host names it. The pipeline freezes `args`. */
+export interface ToolCall {
+  tool: string;
+  args?: unknown;
+  callId?: string;
+}
+
+export type CallOutcome = ToolResult & Pick<CallContext, 'exitCode' | 'durationMs' | 'resultIsFinal'>;
+
+/** `context.args` are the arguments that must run: a plugin may have changed them. */
+export type CallVerdict = Pick<SettlementOf<PluginHookName>, 'effect' | 'message' | 'approval' | 'context'>;
+
+/** Runs the stages of a tool call in order, for hosts that send one event before it and one after. */
+export class Pipeline {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly calls: CallMemory,
+    private readonly resolveTool: ToolResolver,
+  ) {}
+
+  async before(caller: Caller, call: ToolCall, { canPrompt = false } = {}): Promise<CallVerdict> {
+    const run = new HookRun(this.runtime, { ...caller, canPrompt, args: call.args, action: this.#action(caller, call) });
+    const input = callInput(caller, call);
+    const adopt = ({ args }: { args?: unknown }) => {
+      if (args !== run.context.args) run.amend({ args, action: this.#action(caller, { ...call, args }) });
+    };
+    const tracked = this.calls.open(caller, 'tool.execute.before', { callId: call.callId });
+    run.amend({ callKey: tracked.callKey });
+    const finish = async <Hook extends PluginHookName>(stage: Stage<Hook>) => {
+      const settlement = await settle(run, stage);
+      this.calls.judged(tracked, settlement.effect, run.context.action);
+      return settlement;
+    };
+
+    const validated = await run.stage('tool.validate.before', input, { args: call.args });
+    adopt(validated.output);
+    if (run.stopped) return finish(validated);
+
+    const { action, args } = run.context;
+    if (action?.tool === 'shell') {
+      const prepared = await run.stage('shell.execute.before', { ...input, shellType: action.shellType ?? 'bash' }, { args });
+      adopt(prepared.output);
+      if (run.stopped) return finish(prepared);
+    }
+
+    const judged = await run.stage('tool.execute.before', input, {});
+    if (run.stopped || action?.tool !== 'skill') return finish(judged);
+    const loading = await run.stage('skill.load.before', skillInput(action), { operation: 'allow' });
+    return finish(run.stopped ? loading : judged);
+  }
+
+  /** The host is about to prompt its user. Only here can the answer be `allow`. */
+  async permission(caller: Caller, call: ToolCall): Promise<CallVerdict> {
+    const action = this.#action(caller, call);
+    const tracked = this.calls.before(caller, 'permission.ask', { callId: call.callId, action });
+    const run = new HookRun(this.runtime, { ...caller, canPrompt: true, callKey: tracked.callKey, args: call.args, action });
+    const input = { ...callInput(caller, call), callId: call.callId ?? tracked.callId, requests: requestsOf(action) };
+    const settlement = await settle(run, await run.stage('permission.ask', input, { decision: 'ask' }));
+    this.calls.judged(tracked, settlement.effect);
+    return settlement;
+  }
+
+  /** Gives the result that the model may read. When a `closed` plugin fails, that is a notice in its place. */
+  async after(caller: Caller, call: ToolCall, outcome: CallOutcome): Promise<ToolResult & { withheld: boolean }> {
+    const { exitCode, durationMs, resultIsFinal, ...result } = outcome;
+    const action = this.#action(caller, call);
+    const joined = this.calls.after(caller, 'tool.execute.after', { callId: call.callId, action }, { last: true });
+    const run = new HookRun(this.runtime, { ...caller, ...joined, args: call.args, action, exitCode, durationMs, resultIsFinal });
+    const input = { ...callInput(caller, call), args: call.args };
+
+    if (action.tool === 'skill' && result.status === 'success') await run.stage('skill.load.after', skillInput(action), {});
+    const finished = await run.stage('tool.execute.after', input, result);
+    const shell =
+      action.tool === 'shell' &&
+      (await run.stage('shell.execute.after', { ...input, shellType: action.shellType ?? 'bash', returnCode: exitCode ?? null }, finished.output));
+    const { output, failures, message } = await (shell ? settle(run, { ...shell, initialOutput: result }) : settle(run, finished));
+
+    if (!closedFailure(failures)) return { ...output, withheld: false };
+    return { status: 'error', result: `The tool ran, but its result is withheld. ${message}`, withheld: true };
+  }
+
+  #action(caller: Caller, { tool, args }: ToolCall): Action {
+    return this.resolveTool(caller.host, tool, args);
+  }
+}
+
+function callInput({ taskId = '', workspace }: Caller, { tool, callId = '' }: ToolCall) {
+  return { tool, taskId, callId, workspace };
+}
+
+function skillInput({ name, frontmatter = {} }: Extract<Action, { tool: 'skill' }>) {
+  return { bundleName: '', skillName: name, frontmatter };
+}
+
+function requestsOf(action: Action): PermissionRequest[] {
+  switch (action.tool) {
+    case 'read':
+    case 'search':
+    case 'list':
+      return action.paths.map((resourcePath) => ({ resourceType: 'file', action: 'read', resourcePath }));
+    case 'write':
+    case 'delete':
+      return action.paths.map((resourcePath) => ({ resourceType: 'file', action: 'write', resourcePath }));
+    case 'fetch':
+      return action.urls.map((resourcePath) => ({ resourceType: 'network', action: 'access', resourcePath }));
+    case 'skill':
+      return [{ resourceType: 'skill', action: 'read', resourcePath: action.name }];
+    case 'shell':
+      return [{ resourceType: '*', action: 'execute', resourcePath: action.command }];
+    default:
+      return [{ resourceType: '*', action: '*', resourcePath: 'name' in action ? action.name : action.tool }];
+  }
+}

@@ -1,0 +1,124 @@
+import type { z } from 'zod';
+import { messageOf } from '../errors.js';
+import { describeIssues } from '../validate.js';
+import type { CallContext, Contributions, HookContext } from './context.js';
+import { copyData, freezeData } from './data.js';
+import { withinDeadline } from './deadline.js';
+import { findingSchema, findingsWith } from './finding.js';
+import { GATES, type Refusal } from './gates.js';
+import type { HookCallback, PluginFailure } from './plugin.js';
+import type { Listener, PluginRegistry } from './registry.js';
+import { HOOK_SCHEMAS, type HookInput, type HookOutput, type PluginHookName } from './schemas.js';
+
+export interface Runtime {
+  registry: PluginRegistry;
+  callbackDeadlineMs: number;
+  /** A plugin's error may quote what it was given, and goes on to logs and replies. */
+  redact(text: string): string;
+  onFailure(failure: PluginFailure): void;
+}
+
+/** A hook after its callbacks have run. */
+export interface Stage<Hook extends PluginHookName> {
+  hook: Hook;
+  input: HookInput<Hook>;
+  initialOutput: HookOutput<Hook>;
+  output: HookOutput<Hook>;
+}
+
+export function closedFailure(failures: readonly PluginFailure[]): PluginFailure | undefined {
+  return failures.find((failure) => failure.failureMode === 'closed');
+}
+
+/** One hook, or the stages of one call: runs the callbacks and gathers what they contribute. */
+export class HookRun {
+  readonly startedAt = performance.now();
+  readonly failures: PluginFailure[] = [];
+  /** The first refusal written to an output. Nothing undoes it. */
+  refusal: Refusal | undefined;
+  context: HookContext;
+
+  constructor(
+    readonly runtime: Runtime,
+    context: CallContext,
+  ) {
+    this.context = { ...context, findings: [], facts: {}, notes: {} };
+  }
+
+  /** Whether the outcome is already a refusal, so that later stages need not run. */
+  get stopped(): boolean {
+    return Boolean(this.refusal ?? closedFailure(this.failures) ?? findingsWith('deny', this.context.findings)[0]);
+  }
+
+  amend(changes: Partial<CallContext>): void {
+    this.context = { ...this.context, ...changes };
+  }
+
+  async stage<Hook extends PluginHookName>(hook: Hook, input: HookInput<Hook>, initialOutput: HookOutput<Hook>): Promise<Stage<Hook>> {
+    const stage = { hook, input, initialOutput, output: initialOutput };
+    this.refusal ??= GATES[hook]?.refusalIn(initialOutput);
+    for (const listener of this.runtime.registry.listeners(hook)) {
+      if (closedFailure(this.failures)) break;
+      try {
+        stage.output = await this.#call(listener as Listener<HookCallback<Hook>>, stage);
+      } catch (error) {
+        this.fail(listener, hook, error);
+      }
+    }
+    return stage;
+  }
+
+  fail({ pluginId, failureMode }: Listener<unknown>, hook: PluginHookName, error: unknown): void {
+    const failure = { pluginId, hook, failureMode, message: this.runtime.redact(messageOf(error)) };
+    this.failures.push(failure);
+    this.runtime.onFailure(failure);
+  }
+
+  /** Runs one callback on drafts, and keeps them only if it succeeds in time and they are valid. */
+  async #call<Hook extends PluginHookName>(
+    { pluginId, callback }: Listener<HookCallback<Hook>>,
+    { hook, input, output }: Stage<Hook>,
+  ): Promise<HookOutput<Hook>> {
+    const { findings, facts, notes, args, action, judged } = this.context;
+    [input, args, action, judged].forEach(freezeData);
+    const draftOutput = copyData(output);
+    const draft = { ...this.context, findings: [...findings], facts: copyData(facts), notes: copyData(notes) };
+
+    await withinDeadline(callback(input, draftOutput, draft), this.runtime.callbackDeadlineMs);
+
+    // Copying again cuts off a callback that writes to its draft after it has returned.
+    const kept = copyData(checked(HOOK_SCHEMAS[hook].output, draftOutput, 'output')) as HookOutput<Hook>;
+    this.#keep(draft);
+
+    const gate = GATES[hook];
+    if (!gate) return kept;
+    if (this.refusal) return gate.refuse(kept, this.refusal);
+    this.refusal = gate.refusalIn(kept);
+    if (this.refusal) {
+      const reason = this.refusal.message ?? `Plugin "${pluginId}" refused this call.`;
+      this.context.findings.push(freezeData({ rule: `plugin:${pluginId}`, effect: 'deny', reason }));
+    }
+    return kept;
+  }
+
+  /** Findings can be added and never taken away. */
+  #keep(draft: Contributions): void {
+    const earlier = new Set(this.context.findings);
+    const added = draft.findings
+      .filter((finding) => !earlier.has(finding))
+      .map((finding) => freezeData(checked(findingSchema, finding, 'finding')));
+    this.context = {
+      ...this.context,
+      findings: [...earlier, ...added],
+      facts: copyData(draft.facts),
+      notes: copyData(draft.notes),
+      policy: draft.policy,
+    };
+  }
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, name: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new Error(`invalid ${describeIssues(parsed.error, [name])}`);
+  return parsed.data;
+}

@@ -1,0 +1,99 @@
+import type { Action, ShellType } from './action.js';
+import { ArgumentMemory } from './argument-memory.js';
+import type { CallMemory } from './call-memory.js';
+import type { CallContext, Caller } from './context.js';
+import type { ToolResolver } from './pipeline.js';
+import type { Settlement, SettlementOf } from './plugin.js';
+import { HookRun, type Runtime } from './run.js';
+import type { HookInput, HookOutput, PluginHookName } from './schemas.js';
+import { settle } from './settle.js';
+
+/** One hook as a host fires it. Narrows on `hook`. */
+export type HookEvent = {
+  [Hook in PluginHookName]: { hook: Hook; input: HookInput<Hook>; output: HookOutput<Hook> };
+}[PluginHookName];
+
+type EventOf<Hook extends PluginHookName> = Extract<HookEvent, { hook: Hook }>;
+
+/** Fires hooks one at a time, for hosts that run the stages themselves, and joins those of one call. */
+export class SingleHooks {
+  readonly #arguments = new ArgumentMemory();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly calls: CallMemory,
+    private readonly resolveTool: ToolResolver,
+  ) {}
+
+  /** `args` are the call's arguments, for the hooks that do not carry them. */
+  fire(caller: Caller, event: HookEvent, args?: unknown): Promise<Settlement> {
+    switch (event.hook) {
+      case 'tool.validate.before':
+      case 'shell.execute.before':
+        return this.#prepare(caller, event);
+      case 'tool.execute.before':
+        return this.#judge(caller, event, args);
+      case 'permission.ask':
+        return this.#askPermission(caller, event, args);
+      case 'tool.execute.after':
+      case 'shell.execute.after':
+        return this.#report(caller, event, event.input.args ?? args);
+      default:
+        return this.#run(caller, event);
+    }
+  }
+
+  async #prepare(caller: Caller, event: EventOf<'tool.validate.before' | 'shell.execute.before'>): Promise<Settlement> {
+    const { hook, input } = event;
+    const shellType = 'shellType' in input ? input.shellType : undefined;
+    const action = this.#action(caller, input.tool, event.output.args, shellType);
+    const call = this.calls.before(caller, hook, { callId: input.callId, action });
+    const settlement = await this.#run({ ...caller, callKey: call.callKey, args: event.output.args, action }, event);
+
+    const { args } = settlement.output as typeof event.output;
+    this.calls.judged(call, settlement.effect, this.#action(caller, input.tool, args, shellType));
+    if (settlement.effect === 'deny') this.#arguments.forget(caller, input.callId);
+    else if (args !== undefined) this.#arguments.remember(caller, input.callId, { hook, args, shellType });
+    return settlement;
+  }
+
+  async #judge(caller: Caller, event: EventOf<'tool.execute.before'>, given: unknown): Promise<Settlement> {
+    const { tool, callId } = event.input;
+    const carried = this.#arguments.take(caller, callId);
+    const args = given ?? carried?.args;
+    const action = this.#action(caller, tool, args, carried?.shellType);
+    const call = this.calls.before(caller, event.hook, { callId, action });
+    const settlement = await this.#run({ ...caller, callKey: call.callKey, args, action }, event);
+    this.calls.judged(call, settlement.effect, action);
+    return settlement;
+  }
+
+  async #askPermission(caller: Caller, event: EventOf<'permission.ask'>, args: unknown): Promise<Settlement> {
+    const { tool, callId } = event.input;
+    const action = args === undefined ? undefined : this.#action(caller, tool, args);
+    const call = this.calls.before(caller, event.hook, { callId, action });
+    const settlement = await this.#run({ ...caller, canPrompt: true, callKey: call.callKey, args, action }, event);
+    this.calls.judged(call, settlement.effect);
+    return settlement;
+  }
+
+  #report(caller: Caller, event: EventOf<'tool.execute.after' | 'shell.execute.after'>, args: unknown): Promise<Settlement> {
+    const { hook, input } = event;
+    const shell = 'returnCode' in input ? input : undefined;
+    const action = this.#action(caller, input.tool, args, shell?.shellType);
+    const joined = this.calls.after(caller, hook, { callId: input.callId, action });
+    return this.#run({ ...caller, ...joined, args, action, exitCode: shell?.returnCode }, event);
+  }
+
+  async #run(context: CallContext, { hook, input, output }: HookEvent): Promise<Settlement> {
+    const run = new HookRun(this.runtime, context);
+    const settlement: SettlementOf<PluginHookName> = await settle(run, await run.stage(hook, input, output));
+    return settlement as Settlement;
+  }
+
+  /** PowerShell must not be read as bash, whatever the tool is called. */
+  #action(caller: Caller, tool: string, args: unknown, shellType?: ShellType): Action {
+    const action = this.resolveTool(caller.host, tool, args);
+    return action.tool === 'shell' && shellType === 'powershell' ? { ...action, shellType } : action;
+  }
+}
