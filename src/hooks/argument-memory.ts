@@ -29,7 +29,8 @@ export class ArgumentMemory {
     const ambiguous =
       earlier !== undefined &&
       !earlier.judged &&
-      (earlier.ambiguous || (startsAnotherCall(earlier, carried) && !isDeepStrictEqual(earlier.args, carried.args)));
+      (earlier.ambiguous ||
+        (startsAnotherCall(earlier, carried) && !isDeepStrictEqual(earlier.args, carried.args)));
     this.#calls.set(key, { ...carried, ambiguous });
   }
 

@@ -8,7 +8,14 @@ const CALLS_PER_SESSION = 256;
 const CALLS_IN_ALL = 20_000;
 
 /** The stages of a call, in order. A hook joins a call only if it comes later than the last one seen. */
-const STAGES = ['permission.ask', 'tool.validate.before', 'shell.execute.before', 'tool.execute.before', 'tool.execute.after', 'shell.execute.after'] as const;
+const STAGES = [
+  'permission.ask',
+  'tool.validate.before',
+  'shell.execute.before',
+  'tool.execute.before',
+  'tool.execute.after',
+  'shell.execute.after',
+] as const;
 export type CallStage = (typeof STAGES)[number];
 const FIRST_AFTER_STAGE = STAGES.indexOf('tool.execute.after');
 
@@ -30,11 +37,19 @@ export const sessionKey = ({ host, user, taskId }: Pick<Caller, 'host' | 'user' 
 
 /** Gives the hooks of one call the same `callKey`, although hosts' own ids can be missing or reused. */
 export class CallMemory {
-  readonly #sessions = new LRUCache<string, TrackedCall[]>({ maxSize: CALLS_IN_ALL, sizeCalculation: (calls) => calls.length });
+  readonly #sessions = new LRUCache<string, TrackedCall[]>({
+    maxSize: CALLS_IN_ALL,
+    sizeCalculation: (calls) => calls.length,
+  });
 
   /** Starts a new call, whatever came before. */
   open(caller: Caller, stage: CallStage, { callId, action }: CallIdentity): TrackedCall {
-    const call = { callKey: randomUUID(), callId: callId || undefined, digest: digestOf(action), stage: STAGES.indexOf(stage) };
+    const call = {
+      callKey: randomUUID(),
+      callId: callId || undefined,
+      digest: digestOf(action),
+      stage: STAGES.indexOf(stage),
+    };
     const key = sessionKey(caller);
     this.#sessions.set(key, [...(this.#sessions.get(key) ?? []).slice(1 - CALLS_PER_SESSION), call]);
     return call;
@@ -45,7 +60,9 @@ export class CallMemory {
     const digest = digestOf(identity.action);
     // Hosts ask for permission at any point before the tool runs, and sometimes more than once.
     const limit = stage === 'permission.ask' ? FIRST_AFTER_STAGE : STAGES.indexOf(stage);
-    const call = this.#candidates(caller, identity.callId, digest, limit).findLast(({ effect }) => effect !== 'deny');
+    const call = this.#candidates(caller, identity.callId, digest, limit).findLast(
+      ({ effect }) => effect !== 'deny',
+    );
     if (!call) return this.open(caller, stage, identity);
     call.stage = Math.max(call.stage, STAGES.indexOf(stage));
     return call;
@@ -58,7 +75,12 @@ export class CallMemory {
   }
 
   /** For a hook that reports an outcome: the oldest call that best explains it. After the `last`, none joins it. */
-  after(caller: Caller, stage: CallStage, identity: CallIdentity, { last = false } = {}): Pick<CallContext, 'callKey' | 'judged'> {
+  after(
+    caller: Caller,
+    stage: CallStage,
+    identity: CallIdentity,
+    { last = false } = {},
+  ): Pick<CallContext, 'callKey' | 'judged'> {
     const digest = digestOf(identity.action);
     const candidates = this.#candidates(caller, identity.callId, digest, STAGES.indexOf(stage));
     const permitted = candidates.filter(({ effect }) => effect !== 'deny');
@@ -73,14 +95,23 @@ export class CallMemory {
     return { callKey: call.callKey, judged: call.effect && { effect: call.effect, sameAction } };
   }
 
-  #candidates(caller: Caller, callId: string | undefined, digest: string | undefined, stageLimit: number): TrackedCall[] {
+  #candidates(
+    caller: Caller,
+    callId: string | undefined,
+    digest: string | undefined,
+    stageLimit: number,
+  ): TrackedCall[] {
     return (this.#sessions.get(sessionKey(caller)) ?? []).filter(
-      (call) => call.stage < stageLimit && (callId && call.callId ? call.callId === callId : digest !== undefined && call.digest === digest),
+      (call) =>
+        call.stage < stageLimit &&
+        (callId && call.callId ? call.callId === callId : digest !== undefined && call.digest === digest),
     );
   }
 }
 
 /** Of the action and not the arguments, to which hosts add defaults between hooks. It is never stored. */
 function digestOf(action: Action | undefined): string | undefined {
-  return action && action.tool !== 'unreadable' ? hash('sha256', JSON.stringify(action), 'base64') : undefined;
+  return action && action.tool !== 'unreadable'
+    ? hash('sha256', JSON.stringify(action), 'base64')
+    : undefined;
 }

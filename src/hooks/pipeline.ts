@@ -29,7 +29,12 @@ export class Pipeline {
   ) {}
 
   async before(caller: Caller, call: ToolCall, { canPrompt = false } = {}): Promise<CallVerdict> {
-    const run = new HookRun(this.runtime, { ...caller, canPrompt, args: call.args, action: this.#action(caller, call) });
+    const run = new HookRun(this.runtime, {
+      ...caller,
+      canPrompt,
+      args: call.args,
+      action: this.#action(caller, call),
+    });
     const input = callInput(caller, call);
     const adopt = ({ args }: { args?: unknown }) => {
       if (args !== run.context.args) run.amend({ args, action: this.#action(caller, { ...call, args }) });
@@ -48,7 +53,11 @@ export class Pipeline {
 
     const { action, args } = run.context;
     if (action?.tool === 'shell') {
-      const prepared = await run.stage('shell.execute.before', { ...input, shellType: action.shellType ?? 'bash' }, { args });
+      const prepared = await run.stage(
+        'shell.execute.before',
+        { ...input, shellType: action.shellType ?? 'bash' },
+        { args },
+      );
       adopt(prepared.output);
       if (run.stopped) return finish(prepared);
     }
@@ -63,30 +72,68 @@ export class Pipeline {
   async permission(caller: Caller, call: ToolCall): Promise<CallVerdict> {
     const action = this.#action(caller, call);
     const tracked = this.calls.before(caller, 'permission.ask', { callId: call.callId, action });
-    const run = new HookRun(this.runtime, { ...caller, canPrompt: true, callKey: tracked.callKey, args: call.args, action });
-    const input = { ...callInput(caller, call), callId: call.callId ?? tracked.callId, requests: requestsOf(action) };
+    const run = new HookRun(this.runtime, {
+      ...caller,
+      canPrompt: true,
+      callKey: tracked.callKey,
+      args: call.args,
+      action,
+    });
+    const input = {
+      ...callInput(caller, call),
+      callId: call.callId ?? tracked.callId,
+      requests: requestsOf(action),
+    };
     const settlement = await settle(run, await run.stage('permission.ask', input, { decision: 'ask' }));
     this.calls.judged(tracked, settlement.effect);
     return settlement;
   }
 
   /** Gives the result that the model may read. When a `closed` plugin fails, that is a notice in its place. */
-  async after(caller: Caller, call: ToolCall, outcome: CallOutcome): Promise<ToolResult & { withheld: boolean }> {
+  async after(
+    caller: Caller,
+    call: ToolCall,
+    outcome: CallOutcome,
+  ): Promise<ToolResult & { withheld: boolean }> {
     const { exitCode, durationMs, resultIsFinal, ...result } = outcome;
     const action = this.#action(caller, call);
-    const joined = this.calls.after(caller, 'tool.execute.after', { callId: call.callId, action }, { last: true });
-    const run = new HookRun(this.runtime, { ...caller, ...joined, args: call.args, action, exitCode, durationMs, resultIsFinal });
+    const joined = this.calls.after(
+      caller,
+      'tool.execute.after',
+      { callId: call.callId, action },
+      { last: true },
+    );
+    const run = new HookRun(this.runtime, {
+      ...caller,
+      ...joined,
+      args: call.args,
+      action,
+      exitCode,
+      durationMs,
+      resultIsFinal,
+    });
     const input = { ...callInput(caller, call), args: call.args };
 
-    if (action.tool === 'skill' && result.status === 'success') await run.stage('skill.load.after', skillInput(action), {});
+    if (action.tool === 'skill' && result.status === 'success')
+      await run.stage('skill.load.after', skillInput(action), {});
     const finished = await run.stage('tool.execute.after', input, result);
     const shell =
       action.tool === 'shell' &&
-      (await run.stage('shell.execute.after', { ...input, shellType: action.shellType ?? 'bash', returnCode: exitCode ?? null }, finished.output));
-    const { output, failures, message } = await (shell ? settle(run, { ...shell, initialOutput: result }) : settle(run, finished));
+      (await run.stage(
+        'shell.execute.after',
+        { ...input, shellType: action.shellType ?? 'bash', returnCode: exitCode ?? null },
+        finished.output,
+      ));
+    const { output, failures, message } = await (shell
+      ? settle(run, { ...shell, initialOutput: result })
+      : settle(run, finished));
 
     if (!closedFailure(failures)) return { ...output, withheld: false };
-    return { status: 'error', result: `The tool ran, but its result is withheld. ${message}`, withheld: true };
+    return {
+      status: 'error',
+      result: `The tool ran, but its result is withheld. ${message}`,
+      withheld: true,
+    };
   }
 
   #action(caller: Caller, { tool, args }: ToolCall): Action {

@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import { describeIssues } from '../validate.js';
 import { withinDeadline } from './deadline.js';
-import type { Approver, FailureMode, HookCallback, Observer, Plugin, PluginContext, Registration } from './plugin.js';
+import type {
+  Approver,
+  FailureMode,
+  HookCallback,
+  Observer,
+  Plugin,
+  PluginContext,
+  Registration,
+} from './plugin.js';
 import { isHookName, OPENDESK_PLUGIN_HOOK_NAMES, type PluginHookName } from './schemas.js';
 
 const SETUP_DEADLINE_MS = 30_000;
@@ -22,7 +30,10 @@ export interface Listener<Callback> {
   callback: Callback;
 }
 
-type Callbacks = { [Hook in PluginHookName]: HookCallback<Hook> } & { observer: Observer; approver: Approver };
+type Callbacks = { [Hook in PluginHookName]: HookCallback<Hook> } & {
+  observer: Observer;
+  approver: Approver;
+};
 type Undo = () => unknown;
 
 export type PluginSettings = Partial<Pick<PluginContext, 'pluginDir' | 'configDir' | 'options'>>;
@@ -43,19 +54,26 @@ export class PluginRegistry {
   /** Runs a plugin's `setup`. If that fails, whatever it had registered is released. */
   async activate(plugin: Plugin, settings: PluginSettings = {}): Promise<Registration> {
     const shape = pluginSchema.safeParse(plugin);
-    if (!shape.success) throw new HookgateError('plugin_failed', `Not a plugin: ${describeIssues(shape.error, ['plugin'])}`);
+    if (!shape.success)
+      throw new HookgateError('plugin_failed', `Not a plugin: ${describeIssues(shape.error, ['plugin'])}`);
     const { id } = plugin;
-    if (this.#undoByPlugin.has(id)) throw new HookgateError('plugin_failed', `Two plugins have the id "${id}".`);
+    if (this.#undoByPlugin.has(id))
+      throw new HookgateError('plugin_failed', `Two plugins have the id "${id}".`);
 
     const undo: Undo[] = [];
     this.#undoByPlugin.set(id, undo);
     try {
-      const cleanup = await withinDeadline(plugin.setup(this.#contextFor(plugin, settings, undo)), SETUP_DEADLINE_MS);
+      const cleanup = await withinDeadline(
+        plugin.setup(this.#contextFor(plugin, settings, undo)),
+        SETUP_DEADLINE_MS,
+      );
       if (typeof cleanup === 'function') undo.push(cleanup);
       else if (typeof cleanup?.dispose === 'function') undo.push(() => cleanup.dispose());
     } catch (cause) {
       await this.#deactivate(id);
-      throw new HookgateError('plugin_failed', `Plugin "${id}" failed in setup: ${messageOf(cause)}`, { cause });
+      throw new HookgateError('plugin_failed', `Plugin "${id}" failed in setup: ${messageOf(cause)}`, {
+        cause,
+      });
     }
     return { dispose: () => this.#deactivate(id) };
   }
@@ -78,19 +96,32 @@ export class PluginRegistry {
 
   #contextFor(plugin: Plugin, settings: PluginSettings, undo: Undo[]): PluginContext {
     const register = (name: keyof Callbacks, callback: unknown, chosenMode?: FailureMode): Registration => {
-      if (plugin.capabilities && !plugin.capabilities.includes('hook')) throw new Error('plugin.capability_not_declared:hook');
+      if (plugin.capabilities && !plugin.capabilities.includes('hook'))
+        throw new Error('plugin.capability_not_declared:hook');
       if (typeof callback !== 'function') throw new Error(`plugin.hook_callback_invalid:${name}`);
-      if (!failureModeSchema.safeParse(chosenMode).success) throw new Error('failureMode must be "open" or "closed"');
-      if (this.#undoByPlugin.get(plugin.id) !== undo) throw new Error(`Plugin "${plugin.id}" is no longer active`);
+      if (!failureModeSchema.safeParse(chosenMode).success)
+        throw new Error('failureMode must be "open" or "closed"');
+      if (this.#undoByPlugin.get(plugin.id) !== undo)
+        throw new Error(`Plugin "${plugin.id}" is no longer active`);
 
-      const listener = { pluginId: plugin.id, failureMode: chosenMode ?? plugin.failureMode ?? 'open', callback };
+      const listener = {
+        pluginId: plugin.id,
+        failureMode: chosenMode ?? plugin.failureMode ?? 'open',
+        callback,
+      };
       // A late registration keeps its plugin's place, so that the policy always sees final arguments.
       const order = [...this.#undoByPlugin.keys()];
       const listeners = [...this.listeners(name), listener];
-      this.#listeners.set(name, listeners.toSorted((a, b) => order.indexOf(a.pluginId) - order.indexOf(b.pluginId)));
+      this.#listeners.set(
+        name,
+        listeners.toSorted((a, b) => order.indexOf(a.pluginId) - order.indexOf(b.pluginId)),
+      );
 
       const dispose = async () => {
-        this.#listeners.set(name, this.listeners(name).filter((other) => other !== listener));
+        this.#listeners.set(
+          name,
+          this.listeners(name).filter((other) => other !== listener),
+        );
       };
       undo.push(dispose);
       return { dispose };
@@ -104,7 +135,9 @@ export class PluginRegistry {
       hooks: {
         on: (name, callback, options) => {
           if (!isHookName(name)) {
-            throw new Error(`plugin.hook_unknown:${String(name)} (the hooks are ${OPENDESK_PLUGIN_HOOK_NAMES.join(', ')})`);
+            throw new Error(
+              `plugin.hook_unknown:${String(name)} (the hooks are ${OPENDESK_PLUGIN_HOOK_NAMES.join(', ')})`,
+            );
           }
           return register(name, callback, options?.failureMode);
         },

@@ -47,14 +47,20 @@ export class HookRun {
 
   /** Whether the outcome is already a refusal, so that later stages need not run. */
   get stopped(): boolean {
-    return Boolean(this.refusal ?? closedFailure(this.failures) ?? findingsWith('deny', this.context.findings)[0]);
+    return Boolean(
+      this.refusal ?? closedFailure(this.failures) ?? findingsWith('deny', this.context.findings)[0],
+    );
   }
 
   amend(changes: Partial<CallContext>): void {
     this.context = { ...this.context, ...changes };
   }
 
-  async stage<Hook extends PluginHookName>(hook: Hook, input: HookInput<Hook>, initialOutput: HookOutput<Hook>): Promise<Stage<Hook>> {
+  async stage<Hook extends PluginHookName>(
+    hook: Hook,
+    input: HookInput<Hook>,
+    initialOutput: HookOutput<Hook>,
+  ): Promise<Stage<Hook>> {
     const stage = { hook, input, initialOutput, output: initialOutput };
     this.refusal ??= GATES[hook]?.refusalIn(initialOutput);
     for (const listener of this.runtime.registry.listeners(hook)) {
@@ -82,7 +88,12 @@ export class HookRun {
     const { findings, facts, notes, args, action, judged } = this.context;
     [input, args, action, judged].forEach(freezeData);
     const draftOutput = copyData(output);
-    const draft = { ...this.context, findings: [...findings], facts: copyData(facts), notes: copyData(notes) };
+    const draft = {
+      ...this.context,
+      findings: [...findings],
+      facts: copyData(facts),
+      notes: copyData(notes),
+    };
 
     await withinDeadline(callback(input, draftOutput, draft), this.runtime.callbackDeadlineMs);
 

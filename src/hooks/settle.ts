@@ -17,9 +17,13 @@ interface Decision {
 }
 
 /** Turns what the callbacks left into one final result, and waits until every observer has seen it. */
-export async function settle<Hook extends PluginHookName>(run: HookRun, stage: Stage<Hook>): Promise<SettlementOf<Hook>> {
+export async function settle<Hook extends PluginHookName>(
+  run: HookRun,
+  stage: Stage<Hook>,
+): Promise<SettlementOf<Hook>> {
   let decision = decide(run, stage);
-  if (decision.effect === 'ask' && !run.context.canPrompt) decision = await seekApproval(run, stage, decision);
+  if (decision.effect === 'ask' && !run.context.canPrompt)
+    decision = await seekApproval(run, stage, decision);
 
   let settlement = settlementOf(run, stage, decision);
   for (const observer of run.runtime.registry.listeners('observer')) {
@@ -49,22 +53,37 @@ function decide<Hook extends PluginHookName>(run: HookRun, { hook, output }: Sta
   return { effect: allowed ? 'allow' : 'pass' };
 }
 
-async function seekApproval<Hook extends PluginHookName>(run: HookRun, stage: Stage<Hook>, ask: Decision): Promise<Decision> {
+async function seekApproval<Hook extends PluginHookName>(
+  run: HookRun,
+  stage: Stage<Hook>,
+  ask: Decision,
+): Promise<Decision> {
   const [approver] = run.runtime.registry.listeners('approver');
   let approval: Approval | undefined;
   if (approver) {
     try {
-      approval = await withinDeadline(approver.callback(settlementOf(run, stage, ask) as Settlement), APPROVER_DEADLINE_MS);
+      approval = await withinDeadline(
+        approver.callback(settlementOf(run, stage, ask) as Settlement),
+        APPROVER_DEADLINE_MS,
+      );
     } catch (error) {
       run.fail(approver, stage.hook, error);
       return decide(run, stage);
     }
   }
   if (approval?.granted === true) return { effect: 'pass', approval };
-  return { effect: 'deny', message: unapprovedMessage(findingsWith('ask', run.context.findings), approval?.message), approval };
+  return {
+    effect: 'deny',
+    message: unapprovedMessage(findingsWith('ask', run.context.findings), approval?.message),
+    approval,
+  };
 }
 
-function settlementOf<Hook extends PluginHookName>(run: HookRun, stage: Stage<Hook>, decision: Decision): SettlementOf<Hook> {
+function settlementOf<Hook extends PluginHookName>(
+  run: HookRun,
+  stage: Stage<Hook>,
+  decision: Decision,
+): SettlementOf<Hook> {
   return Object.freeze({
     ...stage,
     ...decision,
@@ -75,7 +94,11 @@ function settlementOf<Hook extends PluginHookName>(run: HookRun, stage: Stage<Ho
   });
 }
 
-function finalOutput<Hook extends PluginHookName>(run: HookRun, { hook, output }: Stage<Hook>, { effect, message }: Decision): HookOutput<Hook> {
+function finalOutput<Hook extends PluginHookName>(
+  run: HookRun,
+  { hook, output }: Stage<Hook>,
+  { effect, message }: Decision,
+): HookOutput<Hook> {
   if (effect === 'deny') return GATES[hook]?.refuse(output, { ...run.refusal, message }) ?? output;
   if ('decision' in output) return { ...output, decision: effect === 'allow' ? 'allow' : 'ask' };
   return output;

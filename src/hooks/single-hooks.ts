@@ -43,12 +43,18 @@ export class SingleHooks {
     }
   }
 
-  async #prepare(caller: Caller, event: EventOf<'tool.validate.before' | 'shell.execute.before'>): Promise<Settlement> {
+  async #prepare(
+    caller: Caller,
+    event: EventOf<'tool.validate.before' | 'shell.execute.before'>,
+  ): Promise<Settlement> {
     const { hook, input } = event;
     const shellType = 'shellType' in input ? input.shellType : undefined;
     const action = this.#action(caller, input.tool, event.output.args, shellType);
     const call = this.calls.before(caller, hook, { callId: input.callId, action });
-    const settlement = await this.#run({ ...caller, callKey: call.callKey, args: event.output.args, action }, event);
+    const settlement = await this.#run(
+      { ...caller, callKey: call.callKey, args: event.output.args, action },
+      event,
+    );
 
     const { args } = settlement.output as typeof event.output;
     this.calls.judged(call, settlement.effect, this.#action(caller, input.tool, args, shellType));
@@ -72,12 +78,19 @@ export class SingleHooks {
     const { tool, callId } = event.input;
     const action = args === undefined ? undefined : this.#action(caller, tool, args);
     const call = this.calls.before(caller, event.hook, { callId, action });
-    const settlement = await this.#run({ ...caller, canPrompt: true, callKey: call.callKey, args, action }, event);
+    const settlement = await this.#run(
+      { ...caller, canPrompt: true, callKey: call.callKey, args, action },
+      event,
+    );
     this.calls.judged(call, settlement.effect);
     return settlement;
   }
 
-  #report(caller: Caller, event: EventOf<'tool.execute.after' | 'shell.execute.after'>, args: unknown): Promise<Settlement> {
+  #report(
+    caller: Caller,
+    event: EventOf<'tool.execute.after' | 'shell.execute.after'>,
+    args: unknown,
+  ): Promise<Settlement> {
     const { hook, input } = event;
     const shell = 'returnCode' in input ? input : undefined;
     const action = this.#action(caller, input.tool, args, shell?.shellType);
