@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as OpaWasm from '@open-policy-agent/opa-wasm';
 import { HookgateError } from '../errors.js';
-import { BUILTINS, type Builtin } from './builtins/index.js';
-import { BadArgument, parseValue, printValue } from './builtins/values.js';
+import { BUILTINS } from './builtins/index.js';
+import { BadArgument, parseValue, printValue, type Builtin } from './builtins/values.js';
 
 // The package's ES module entry does not export `LoadedPolicy`.
 const opa = createRequire(import.meta.url)('@open-policy-agent/opa-wasm') as typeof OpaWasm;

@@ -1,8 +1,15 @@
+import { COLLECTION_BUILTINS } from './collections.js';
+import { REGEX_BUILTINS } from './regex.js';
 import { sprintf } from './sprintf.js';
-import type { Value } from './values.js';
+import { STRING_BUILTINS } from './strings.js';
+import { TIME_BUILTINS } from './time.js';
+import type { Builtins } from './values.js';
 
-/** `this.now` is the time of the input that is being evaluated. */
-export type Builtin = (this: { now: string }, ...args: Value[]) => Value;
-
-/** The built-ins that a compiled policy leaves to its host. */
-export const BUILTINS: Record<string, Builtin> = { sprintf };
+/** The built-ins that a compiled policy leaves to its host. A system test compares each with `opa eval`. */
+export const BUILTINS: Builtins = {
+  sprintf,
+  ...STRING_BUILTINS,
+  ...REGEX_BUILTINS,
+  ...TIME_BUILTINS,
+  ...COLLECTION_BUILTINS,
+};

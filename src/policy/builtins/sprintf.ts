@@ -55,9 +55,9 @@ function pad(text: string, { flags, width }: Directive, sign = ''): string {
   return flags.includes('0') ? sign + '0'.repeat(gap) + text : ' '.repeat(gap) + sign + text;
 }
 
-function signOf(value: bigint | number, { flags, verb }: Directive): string {
+function signOf(value: bigint | number, { flags }: Directive): string {
   if (value < 0) return '-';
-  if (flags.includes('+') && verb !== 'v') return '+';
+  if (flags.includes('+')) return '+';
   return flags.includes(' ') ? ' ' : '';
 }
 
@@ -78,7 +78,8 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
     return pad(value >= 0 && value <= 0x10ffff ? String.fromCodePoint(Number(value)) : '\ufffd', directive);
   const [radix, prefix] = RADIXES[verb] ?? [];
   if (!radix) return undefined;
-  const digits = (value < 0 ? -value : value).toString(radix).padStart(precision ?? 0, '0');
+  const size = value < 0 ? -value : value;
+  const digits = (size === 0n ? '' : size.toString(radix)).padStart(precision ?? 1, '0');
   return pad(
     (flags.includes('#') ? prefix : '') + (verb === 'X' ? digits.toUpperCase() : digits),
     precision === undefined ? directive : { ...directive, flags: flags.replaceAll('0', '') },
@@ -100,12 +101,21 @@ function exponential(size: number, decimals?: number): string {
   return size.toExponential(decimals && Math.min(decimals, EXACT_DECIMALS)).replace(/(?<=e[+-])\d$/, '0$&');
 }
 
-/** `%g` and `%v`: as few digits as will do, with an exponent only when it is very small or `limit` or more. */
-function shortest(size: number, precision: number | undefined, limit: number): string {
+const exponentOf = (size: number) => Number(size.toExponential().split('e')[1]);
+
+function significant(size: number, digits: number): number {
+  const decimals = digits - 1 - exponentOf(size);
+  return Number(
+    decimals >= 0 && decimals < EXACT_DECIMALS ? fixed(size, decimals) : size.toPrecision(digits),
+  );
+}
+
+/** `%g` and `%v`: as few digits as will do, with an exponent only when it is very small or large. */
+function shortest(size: number, precision: number | undefined): string {
   const digits = precision === undefined ? undefined : Math.min(precision || 1, EXACT_DECIMALS);
-  const rounded = digits ? Number(size.toPrecision(digits)) : size;
-  const exponent = Number(rounded.toExponential().split('e')[1]);
-  return exponent < -4 || exponent >= (digits ?? limit) ? exponential(rounded) : String(rounded);
+  const rounded = digits ? significant(size, digits) : size;
+  const exponent = exponentOf(rounded);
+  return exponent < -4 || exponent >= (digits ?? 6) ? exponential(rounded) : String(rounded);
 }
 
 function formatFloat(value: number, directive: Directive): string | undefined {
@@ -114,7 +124,7 @@ function formatFloat(value: number, directive: Directive): string | undefined {
   let digits;
   if (/[fF]/.test(verb)) digits = fixed(size, precision ?? 6);
   else if (/[eE]/.test(verb)) digits = exponential(size, precision ?? 6);
-  else if (/[gGv]/.test(verb)) digits = shortest(size, precision, 6);
+  else if (/[gGv]/.test(verb)) digits = shortest(size, precision);
   else return undefined;
   return pad(/[EG]/.test(verb) ? digits.toUpperCase() : digits, directive, signOf(value, directive));
 }
@@ -162,7 +172,13 @@ export function sprintf(template?: Value, values?: Value): string {
       if (operand === undefined) return `%!${verb}(MISSING)`;
       next += 1;
       const digits = precision === undefined ? undefined : Number(precision);
-      return format(operand, { flags, width: Number(width), precision: digits, verb });
+      // With `v`, `+` asks for the names of fields, not for a sign.
+      return format(operand, {
+        flags: verb === 'v' ? flags.replace('+', '') : flags,
+        width: Number(width),
+        precision: digits,
+        verb,
+      });
     },
   );
 

@@ -16,8 +16,16 @@ export class RegoObject {
   constructor(readonly entries: [Value, Value][]) {}
 }
 
+/** `this.now` is the time of the input that is being evaluated. */
+export type Builtin = (this: { now: string }, ...args: Value[]) => Value;
+export type Builtins = Record<string, Builtin>;
+
 /** An argument that a built-in cannot use. As in OPA, the call is then undefined. */
 export class BadArgument extends Error {}
+
+export const reject = (): never => {
+  throw new BadArgument();
+};
 
 export const number = (value: number | bigint) => new RegoNumber(String(value));
 
