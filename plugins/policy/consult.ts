@@ -15,6 +15,8 @@ export async function consult(
     Object.keys(context.facts).length > 0 ? { extra: context.facts } : {},
   );
   context.findings.push(...findings);
+  // A replay has to tell the policy's findings from those of other plugins.
+  if (findings.length > 0) context.notes.policyRules = [...new Set(findings.map(({ rule }) => rule))];
   context.policy = { revision, input, seconds: (performance.now() - started) / 1000 };
   return changes;
 }

@@ -21,7 +21,17 @@ export interface JudgeOptions {
 export type Occasion = Partial<
   Pick<
     PolicyInput,
-    'hook' | 'now' | 'tool' | 'skill' | 'install' | 'requests' | 'env' | 'definition' | 'chat' | 'extra'
+    | 'hook'
+    | 'now'
+    | 'tool'
+    | 'skill'
+    | 'install'
+    | 'requests'
+    | 'env'
+    | 'definition'
+    | 'chat'
+    | 'session'
+    | 'extra'
   >
 >;
 

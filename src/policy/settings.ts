@@ -151,3 +151,6 @@ export type Settings = Omit<z.output<typeof settingsSchema>, 'rules'> & {
   rules: Record<string, { effect?: 'deny' | 'ask'; mode?: 'enforce' | 'monitor' | 'off' }>;
 };
 export type Exception = Settings['exceptions'][number];
+
+/** For editors. */
+export const settingsJsonSchema = () => z.toJSONSchema(settingsSchema, { target: 'draft-7', io: 'input' });

@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import type { Policy } from '../policy/index.js';
+import { stateOf } from './state-option.js';
+
+export function withOpaOption(command: Command): Command {
+  return command.option('--opa <program>', 'the opa program, if the policy has Rego and it is not on PATH');
+}
+
+export function opaOf(command: Command): string {
+  return command.opts<{ opa?: string }>().opa ?? 'opa';
+}
+
+/** The policy in `source`, or else the one that the gateway last ran with. */
+export async function loadChosenPolicy(source: string | undefined, command: Command): Promise<Policy> {
+  const { judgeOfState } = await import('../policy/status.js');
+  return (await judgeOfState(stateOf(command), { policy: source, opa: command.opts<{ opa?: string }>().opa }))
+    .policy;
+}

@@ -1,0 +1,124 @@
+import type { Command } from 'commander';
+import { HookgateError, messageOf } from '../errors.js';
+import { loadChosenPolicy, opaOf, withOpaOption } from './policy-options.js';
+import { plural } from './policy-report.js';
+import { stateOf } from './state-option.js';
+import { printable } from './terminal.js';
+
+async function init(directory: string): Promise<void> {
+  const { writeStarter } = await import('../policy/starter.js');
+  console.log(`Wrote ${writeStarter(directory).join(', ')} in ${directory}
+
+  hookgate policy test ${directory}      checks it
+  hookgate policy replay ${directory}    tries it on recorded calls
+  hookgate serve --policy ${directory}   enforces it`);
+}
+
+async function test(directory: string, options: { json?: boolean }, command: Command): Promise<void> {
+  const { statSync } = await import('node:fs');
+  const [{ createJudge }, { runCases }, { runRegoTests }, { createToolResolver }] = await Promise.all([
+    import('../policy/judge.js'),
+    import('../policy/cases.js'),
+    import('../policy/rego-tests.js'),
+    import('../hosts/tools.js'),
+  ]);
+  const policy = await loadChosenPolicy(directory, command);
+  if (!statSync(directory).isDirectory())
+    throw new HookgateError('invalid_config', `${directory} is not a directory, and a bundle has no tests.`);
+  const results = [
+    ...(await runCases(directory, await createJudge({ policy: { current: policy } }), createToolResolver())),
+    ...(await runRegoTests(directory, policy.bundle, opaOf(command))),
+  ];
+  if (results.length === 0)
+    throw new HookgateError(
+      'not_found',
+      `The policy loads, but ${directory} has no tests. They go in *_test.yaml or *_test.rego.`,
+    );
+
+  const failed = results.filter(({ failure }) => failure).length;
+  const skipped = results.filter((result) => result.skipped).length;
+  const passed = results.length - failed - skipped;
+  if (failed > 0) process.exitCode = 1;
+  if (options.json) return console.log(JSON.stringify({ passed, failed, skipped, results }));
+  for (const { file, name, failure, skipped: wasSkipped } of results) {
+    console.log(printable(`${failure ? 'FAIL' : wasSkipped ? 'skip' : 'ok  '}  ${file}  ${name}`));
+    if (failure) console.log(`      ${printable(failure)}`);
+  }
+  console.log(`\n${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ''}`);
+}
+
+async function build(directory: string, { output }: { output: string }, command: Command): Promise<void> {
+  const [{ packBundle }, { writeFile }] = await Promise.all([
+    import('../policy/bundle.js'),
+    import('atomically'),
+  ]);
+  const policy = await loadChosenPolicy(directory, command);
+  await writeFile(output, await packBundle(policy.bundle)).catch((cause: unknown) => {
+    throw new HookgateError('unavailable', `Cannot write ${output}: ${messageOf(cause)}`, { cause });
+  });
+  console.log(
+    `Wrote ${output}: revision ${policy.revision}, ${plural(Object.keys(policy.catalog).length, 'rule')}`,
+  );
+}
+
+async function rules(
+  source: string | undefined,
+  options: { json?: boolean },
+  command: Command,
+): Promise<void> {
+  const { catalog, settings } = await loadChosenPolicy(source, command);
+  const all = Object.entries(catalog)
+    .map(([rule, info]) => ({ rule, ...info, mode: settings.mode, ...settings.rules[rule] }))
+    .sort((left, right) => left.rule.localeCompare(right.rule));
+  if (options.json) return console.log(JSON.stringify({ rules: all }));
+  const width = Math.max(...all.map(({ rule }) => rule.length));
+  for (const { rule, title = '', mode, effect, guard } of all) {
+    const notes = [mode !== 'enforce' && mode, effect, guard && 'takes no exceptions']
+      .filter(Boolean)
+      .join(', ');
+    console.log(printable(`${rule.padEnd(width)}  ${title}${notes && ` (${notes})`}`));
+  }
+}
+
+async function status(options: { json?: boolean }, command: Command): Promise<void> {
+  const { readPolicyStatus } = await import('../policy/status.js');
+  const state = stateOf(command);
+  const found = readPolicyStatus(state);
+  if (!found) throw new HookgateError('not_found', `No gateway has run on ${state.path} yet.`);
+  if (found.failure) process.exitCode = 1;
+  if (options.json) return console.log(JSON.stringify(found));
+  console.log(
+    `Source    ${found.source ?? 'the default pack'}\nRevision  ${found.revision}, since ${found.activatedAt}\nMode      ${found.mode}`,
+  );
+  if (found.failure)
+    console.log(
+      `\nThe edit of ${found.failure.time} is broken, so that revision stays in force:\n${found.failure.message.split('\n').map(printable).join('\n')}`,
+    );
+}
+
+export function register(program: Command): void {
+  const policy = program.command('policy').description("write, test and build your organisation's policy");
+  const json = ['--json', 'print JSON'] as const;
+
+  policy
+    .command('init <dir>')
+    .description('write a first policy with an example rule and tests')
+    .action(init);
+  withOpaOption(policy.command('test <dir>'))
+    .description('run the YAML cases and Rego tests; exits 1 when one fails')
+    .option(...json)
+    .action(test);
+  withOpaOption(policy.command('build <dir>'))
+    .description('write an OPA bundle that --policy accepts without opa')
+    .requiredOption('-o, --output <file>', 'where to write it')
+    .action(build);
+  withOpaOption(policy.command('rules [dir]'))
+    .description("list the rules of a policy, or of the gateway's")
+    .option(...json)
+    .action(rules);
+  policy
+    .command('status')
+    .description('show which policy the gateway last loaded; exits 1 while an edit is broken')
+    .option(...json)
+    .action(status);
+}
