@@ -1,34 +1,36 @@
-import { isExample } from './likelihood.js';
+import { isExample, looksGenerated } from './likelihood.js';
+import { compile } from './patterns.js';
 import { isPlaceholder } from './placeholder.js';
-import { RULES } from './rules.js';
+import { type Rule, RULES } from './rules.js';
+import type { Span } from './span.js';
 
 /** Records get everything `plausible`. The model loses only what is `certain`, since it needs the rest to work. */
 export type Confidence = 'plausible' | 'certain';
 
-export interface Span {
-  kind: string;
-  start: number;
-  end: number;
-}
-
-const ANY_CLUE = new RegExp(RULES.map((rule) => rule.clue).join('|'), 'i');
-const CLUED_RULES = RULES.map((rule) => ({ ...rule, clue: new RegExp(rule.clue, 'i') }));
+const ANY_CLUE = compile(RULES.map((rule) => rule.clue).join('|'), 'i');
 const SHORTEST_MATCH = 'pwd=x'.length;
 const NONE: readonly Span[] = [];
 
-/** The secrets in `text`, in order and without overlap. */
-export function detect(text: string, confidence: Confidence): readonly Span[] {
-  if (text.length < SHORTEST_MATCH || !ANY_CLUE.test(text)) return NONE;
+/** Most strings are short and clean, and one look settles them. On long text the rules are as fast alone. */
+function isPlainlyClean(text: string): boolean {
+  return text.length < SHORTEST_MATCH || (text.length < 200 && !ANY_CLUE.test(text));
+}
+
+/** The secrets in `text`, in order and without overlap. `suspect` is one that its surroundings point to. */
+export function detect(text: string, confidence: Confidence, suspect?: Span): readonly Span[] {
+  if (!suspect && isPlainlyClean(text)) return NONE;
   const spans: Span[] = [];
-  for (const { clue, find, certain } of CLUED_RULES) {
-    if ((confidence === 'certain' && !certain) || !clue.test(text)) continue;
-    find(text, (kind, start, end) => {
-      const secret = text.slice(start, end);
-      if (isPlaceholder(secret)) return;
-      if (confidence === 'plausible' || (certain?.(secret) && !isExample(secret)))
-        spans.push({ kind, start, end });
-    });
+
+  function consider(span: Span, certain: Rule['certain']): void {
+    const secret = text.slice(span.start, span.end);
+    if (isPlaceholder(secret)) return;
+    if (confidence === 'plausible' || (certain?.(secret) && !isExample(secret))) spans.push(span);
   }
+
+  for (const { find, certain } of RULES)
+    if (certain || confidence === 'plausible')
+      find(text, (kind, start, end) => consider({ kind, start, end }, certain));
+  if (suspect) consider(suspect, (secret) => suspect.kind === 'private-key' || looksGenerated(secret));
   return merged(spans);
 }
 

@@ -1,6 +1,6 @@
-import { type Confidence, detect, type Span } from './detect.js';
-import { isExample, looksGenerated } from './likelihood.js';
-import { createFingerprints, isPlaceholder, placeholderFor } from './placeholder.js';
+import { type Confidence, detect } from './detect.js';
+import { createFingerprints, placeholderFor } from './placeholder.js';
+import type { Span } from './span.js';
 import { rewriteStrings } from './walk.js';
 
 /** All that is kept of a secret. */
@@ -25,12 +25,13 @@ export interface Redactor {
 /** The file in the state directory that holds the key. */
 export const REDACTION_KEY_FILE = 'redaction.key';
 
+const LONGEST_REREAD = 16_384;
+
 export function createRedactor(key: string): Redactor {
   const { fingerprint, issuedIn } = createFingerprints(key);
 
   function redact(text: string, confidence: Confidence, suspect?: Span, found?: Map<string, Redaction>) {
-    const detected = detect(text, confidence);
-    const spans = suspect && holdsSecret(text, suspect, confidence) ? widen(detected, suspect) : detected;
+    const spans = detect(text, confidence, suspect);
     if (spans.length === 0) return text;
     let result = '';
     let position = 0;
@@ -43,7 +44,11 @@ export function createRedactor(key: string): Redactor {
     return result + text.slice(position);
   }
 
-  const forRecord = (text: string, suspect?: Span) => redact(text.toWellFormed(), 'plausible', suspect);
+  function forRecord(text: string, suspect?: Span): string {
+    const once = redact(text.toWellFormed(), 'plausible', suspect);
+    // Where secrets nest, as in `token:token=a`, a placeholder can complete a match that was not there.
+    return once === text || once.length > LONGEST_REREAD ? once : redact(once, 'plausible');
+  }
 
   return {
     text: (text) => forRecord(text),
@@ -63,18 +68,4 @@ export function createRedactor(key: string): Redactor {
       return issued;
     },
   };
-}
-
-function holdsSecret(text: string, suspect: Span, confidence: Confidence): boolean {
-  const secret = text.slice(suspect.start);
-  if (isPlaceholder(secret)) return false;
-  return confidence === 'plausible' || (looksGenerated(secret) && !isExample(secret));
-}
-
-/** Adds `suspect`, which runs to the end of the text. A detected span that covers it knows the kind better. */
-function widen(detected: readonly Span[], suspect: Span): Span[] {
-  const before = detected.filter((span) => span.end <= suspect.start);
-  const overlapping = detected[before.length];
-  const first = overlapping && overlapping.start <= suspect.start ? overlapping : suspect;
-  return [...before, { ...first, end: suspect.end }];
 }

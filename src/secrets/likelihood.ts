@@ -1,8 +1,12 @@
 /** Wording that marks a value as an illustration. */
 const EXAMPLE = /example|placeholder|changeme|redacted|your[-_ ]|x{6}|\*{3}|\.{3}|[<>{}]/i;
 
+/** Parts of the samples that RFCs 6749, 6750 and 7617, GitHub, Stripe, Telegram and JWT tutorials print. */
+const PUBLISHED =
+  /2YotnFZFEjr1|tGzv3JOkF0XG|czZCaGRSa3F0|mF_9\.B5f|QWxhZGRpbjpv|16C7e42F292c|4eC39HqLyjWD|ABC-DEF1234|\.eyJzdWIiOiIxMjM0NTY3ODkwI/;
+
 export function isExample(value: string): boolean {
-  return EXAMPLE.test(value);
+  return EXAMPLE.test(value) || PUBLISHED.test(value);
 }
 
 /** Generated values switch between digits, lower and upper case far more often than names and paths do. */
@@ -29,7 +33,7 @@ function classOf(character: string): string {
 }
 
 /** How a value starts when it says where a secret is kept: a variable, a substitution, a path or a URL. */
-export const REFERENCE = String.raw`\$[({]|\$[A-Za-z_][\w:]{0,80}(?![\w!#%*+=?@^$])|\x60|\{\{|%\w{1,80}%|[~.]\.?[/\\]|[A-Za-z]:[/\\]|@[/~.]|[a-z]{2,12}://|/(?![\w+/]{20})`;
+export const REFERENCE = String.raw`\$[({]|\$(?:[A-Za-z:]{1,40}|[A-Za-z\d:]{0,40}_\w{0,60})(?![\w!#%*+=?@^$])|id=|\x60|\{\{|%\w{1,80}%|[~.]\.?[/\\]|[A-Za-z]:[/\\]|@[/~.]|[a-z]{2,12}://|/(?![\w+/]{20})`;
 
 const STARTS_WITH_REFERENCE = new RegExp(`^(?:${REFERENCE})`);
 const KEYWORD = /^(?:true|false|null|none|nil|undefined|yes|no|string|bearer|basic)$/i;

@@ -22,13 +22,5 @@ export function kindNamedBy(name: string): string | undefined {
   return ANY_NAME.test(name) ? NAMES.find(([, ending]) => ending.test(name))?.[0] : undefined;
 }
 
-/** Options that take a secret only for these programs: elsewhere `-p` is a port and `-u` a user. */
-export const PROGRAM_OPTIONS = [
-  { program: '(?:mysql|mariadb)[a-z-]{0,8}|7z[az]?|unrar', option: '-p', joinedOnly: true },
-  { program: 'sshpass|mongo(?:sh|dump|restore|export|import)?|login', option: '-p' },
-  { program: 'redis-cli', option: '-a' },
-  { program: 'sqlcmd|zip|mosquitto_[ps]ub', option: '-P' },
-  { program: 'ldap[a-z]{3,6}', option: '-w' },
-  { program: 'curl', option: '-[a-zA-Z]{0,6}[uU]|--(?:proxy-)?user', afterUser: true },
-  { program: 'curl', option: '-b' },
-];
+/** What may come before the credential in an `Authorization` header. */
+export const SCHEME = String.raw`(?:bearer|basic|token|digest|negotiate|ntlm|oauth|ssws|splunk|(?:api|shared)?key|bot)[ \t]{1,8}`;

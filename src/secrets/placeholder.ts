@@ -4,6 +4,7 @@ import { hash } from 'node:crypto';
 const PLACEHOLDER = 'REDACTED_[a-z-]{1,32}_([0-9a-f]{12})([0-9a-f]{8})';
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER}$`);
 const EVERY_PLACEHOLDER = new RegExp(PLACEHOLDER, 'g');
+const BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
 
 export function placeholderFor(kind: string, fingerprint: string): string {
   return `REDACTED_${kind}_${fingerprint}`;
@@ -24,7 +25,9 @@ export function createFingerprints(key: string) {
     let check = seed;
     for (let index = 0; index < digest.length; index++)
       check = Math.imul(check ^ digest.charCodeAt(index), 0x01000193);
-    return hex16(check >>> 16) + hex16(check & 0xffff);
+    return (
+      BYTES[check >>> 24]! + BYTES[(check >>> 16) & 255] + BYTES[(check >>> 8) & 255] + BYTES[check & 255]
+    );
   }
 
   return {
@@ -39,8 +42,4 @@ export function createFingerprints(key: string) {
       return undefined;
     },
   };
-}
-
-function hex16(value: number): string {
-  return value.toString(16).padStart(4, '0');
 }

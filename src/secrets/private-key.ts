@@ -1,5 +1,5 @@
 import { looksGenerated } from './likelihood.js';
-import type { Report } from './rules.js';
+import type { Report, Span } from './span.js';
 
 const HEADER = /PRIVATE KEY(?: BLOCK)?-----(?<=BEGIN [A-Z0-9 ]{11,40}-----)/g;
 const BASE64_RUN = /(?:\\{1,2}[nrt]){0,4}([A-Za-z0-9+/=]+)/g;
@@ -34,7 +34,7 @@ function reportBody(text: string, from: number, report: Report): number {
     const isKeyLine =
       (adjacent && run.length >= (run.startsWith('/') ? 60 : 16)) ||
       (run.length >= 40 && (run.includes('AAAA') || looksGenerated(run))) ||
-      (end > from && run.length % 4 === 0 && FOOTER.test(text));
+      (end > from && run.length % 4 <= Number(run.startsWith('+')) && FOOTER.test(text));
     if (!isKeyLine) continue;
     if (!adjacent || start === end) {
       if (end > start) report('private-key', start, end);
@@ -44,4 +44,22 @@ function reportBody(text: string, from: number, report: Report): number {
   }
   if (end > start) report('private-key', start, end);
   return position;
+}
+
+/** For text that comes as a list of lines: the part of each line, by its index, that belongs to a key. */
+export function findKeyLines(lines: string[]): Map<number, Span> {
+  const parts = new Map<number, Span>();
+  let index = 0;
+  let offset = 0;
+  findPrivateKeys(lines.join('\n'), (kind, start, end) => {
+    for (; index < lines.length && offset < end; offset += lines[index++]!.length + 1) {
+      const part = {
+        kind,
+        start: Math.max(start - offset, 0),
+        end: Math.min(end - offset, lines[index]!.trimEnd().length),
+      };
+      if (part.start < part.end) parts.set(index, part);
+    }
+  });
+  return parts;
 }

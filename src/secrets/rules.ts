@@ -1,62 +1,34 @@
 import { isLiteral, looksGenerated, REFERENCE } from './likelihood.js';
-import { PROGRAM_OPTIONS, SECRET_NAME } from './names.js';
+import { SCHEME, SECRET_NAME } from './names.js';
+import { BARE, compile, matching, VALUE } from './patterns.js';
 import { findPrivateKeys } from './private-key.js';
+import { ANY_PROGRAM, findInOptions } from './program-options.js';
 import { PROVIDER_TOKENS } from './providers.js';
-
-export type Report = (kind: string, start: number, end: number) => void;
+import type { Finder } from './span.js';
 
 export interface Rule {
   /** A pattern, in any letter case, without which the rule finds nothing. */
   clue: string;
-  find: (text: string, report: Report) => void;
+  find: Finder;
   /** Whether a find is sure enough to be kept from the model. Without this, it never is. */
   certain?: (secret: string) => boolean;
-}
-
-/**
- * The secret is the last group that took part in the match, and ends where the match does. No pattern may
- * fail after an unbounded scan, which would take quadratic time: match loosely, and let `kindOf` decline.
- */
-function matching(
-  source: string,
-  flags: string,
-  kindOf: (secret: string, match: RegExpExecArray) => string | false | undefined,
-): Rule['find'] {
-  const pattern = new RegExp(source, `g${flags}`);
-  return (text, report) => {
-    pattern.lastIndex = 0;
-    for (let match; (match = pattern.exec(text));) {
-      const secret = match.findLast((group) => group !== undefined)!;
-      const kind = secret && kindOf(secret, match);
-      if (kind) report(kind, pattern.lastIndex - secret.length, pattern.lastIndex);
-    }
-  };
 }
 
 const literal = (kind: string) => (secret: string) => isLiteral(secret) && kind;
 const always = () => true;
 
-/** Ends at whatever a shell would read as the end of a word or the start of a substitution. */
-const BARE = String.raw`[^\s"'\x60;&|<>()\\]*[^\s"'\x60;&|<>()\\,$]`;
-/** Spaces or operators, but not both: that is more likely the text between two strings. */
-const quoted = (quote: string) =>
-  String.raw`\\?${quote}(?!${REFERENCE}|[\s,;)])((?:[^\s${quote}\\\x60$]|\$(?!\()|\\[^\s${quote}]){1,200}|[^\n${quote}\\\x60;&|<>(]{1,200})(?=\\?${quote})`;
-const VALUE = String.raw`(?:${quoted('"')}|${quoted("'")}|(?:\\?["'])?(?!${REFERENCE}|[=:[{]|--)(${BARE}))`;
-const NOT_AN_OPTION = '(?!-)';
 const ASSIGN = String.raw`(?:\\?["']\]?)?(?:[ \t]{0,40}(?::=|=>|:)[ \t]{0,40}|=|[ \t]{1,40}=[ \t]{1,40})`;
-const SCHEME = String.raw`(?:bearer|basic|token|digest|negotiate|apikey|bot)[ \t]{1,8}`;
 
 const PROVIDERS = Object.entries(PROVIDER_TOKENS).map(
-  ([kind, source]) => [kind, new RegExp(`^(?:${source})`)] as const,
+  ([kind, source]) => [kind, compile(`^(?:${source})`, '')] as const,
 );
 const ANY_PROVIDER = Object.values(PROVIDER_TOKENS).join('|');
 
-/** The claims of the sample tokens that JWT tutorials share start with `{"sub":"1234567890"`. */
-const SAMPLE_CLAIMS = '.eyJzdWIiOiIxMjM0NTY3ODkwI';
-
-function assignedKind(secret: string, match: RegExpExecArray): string | false {
-  const isCall = match.input[match.index + match[0].length] === '(' && /^[\w.$]+$/.test(secret);
-  return !isCall && isLiteral(secret) && (/^p/i.test(match[0]) ? 'password' : 'secret');
+function assignedKind(secret: string, { 0: matched, index, input }: RegExpExecArray): string | false {
+  const end = index + matched.length;
+  const isCall = input[end] === '(' && /^[\w.$]+$/.test(secret);
+  const isProse = input[end] === ' ' && /: \.?[a-z]+ [a-z]$/i.test(input.slice(index, end + 2));
+  return !isCall && !isProse && isLiteral(secret) && (/^p/i.test(matched) ? 'password' : 'secret');
 }
 
 /** Where two rules find the same text, the earlier one names its kind. */
@@ -74,7 +46,7 @@ export const RULES: Rule[] = [
       '',
       (token) => /^[\w-]+\.(?:ey[\w-]+|[\w-]*\.[\w-]+\.[\w-]+)\.[\w-]{8}/.test(token) && 'jwt',
     ),
-    certain: (token) => !token.includes(SAMPLE_CLAIMS),
+    certain: always,
   },
   {
     clue: '/services/|/webhooks/',
@@ -124,11 +96,14 @@ export const RULES: Rule[] = [
     find: matching(
       [
         // Inside a path, the value ends with its segment.
-        String.raw`(?:${SECRET_NAME})(?:(?<=/[\w.-]{1,40})[=:]([^\s"'\x60;&|<>()\\/$]*)`,
+        String.raw`(?:${SECRET_NAME})(?=[\\"'=:> \t])(?:=(?<=/[\w.-]{1,40}=)([^\s"'\x60;&|<>()\\/$]*)`,
         // A string that holds one whole assignment.
         String.raw`=(?<=["'][\w-]{1,60}=)(?!${REFERENCE})([^\s"'\x60\\(=]{1,200})(?=["'])`,
-        `${ASSIGN}${VALUE}`,
-        String.raw`(?<=(?:\s|^)(?:--?(?!no-|ask-|with-)[\w-]{3,40}|aws_secret_access_key|aws_session_token|\S{0,80}_authToken)|(?:login \S{1,80}\s{1,8}|identified by )password)[ \t]{1,8}${NOT_AN_OPTION}${VALUE}`,
+        String.raw`=(?<=(?:-e|--env|--build-arg)[ =]["']\w{1,60}=)(?!${REFERENCE})([^\n"'\x60\\(;&|]{1,200})(?=["'])`,
+        // With a bare colon it may as well be a host and port, an image and tag, or a git refspec.
+        String.raw`:(?!=)(?<!/[\w.-]{1,40}:)(?=[a-z_+=-]{0,40}\d)(?!\d{1,5}\b)([\w+=!#%*-]{6,})`,
+        String.raw`(?!:[^\s"'=\\])${ASSIGN}${VALUE}`,
+        String.raw`(?=[ \t])(?<=(?:\s|^)(?:--?(?!-|no-|ask-|with-)[\w-]{3,40}|aws_secret_access_key|aws_session_token)|_authToken|login \S{1,80}\s{1,8}password)[ \t]{1,8}(?!-)${VALUE}`,
         String.raw`>(?<=<\w{1,40}>)([^\s<>]{1,200})(?=</))`,
       ].join('|'),
       'i',
@@ -140,17 +115,5 @@ export const RULES: Rule[] = [
     clue: "identified by|password '",
     find: matching(String.raw`(?:identified by|password) (?=')${VALUE}`, 'i', literal('password')),
   },
-  ...PROGRAM_OPTIONS.map(({ program, option, joinedOnly, afterUser }) => {
-    const gap = joinedOnly ? '' : '[ =]?';
-    const inCommand = String.raw`(?<=\b(?:${program})(?:\.exe)?(?= )(?:[^\n;|&]|\\\n|&(?=\w)){1,400})`;
-    const value = afterUser
-      ? String.raw`(?:"[^\s:"]{0,128}:([^\n"\x60(]{1,200})(?=")|'[^\s:']{0,128}:([^\n']{1,200})(?=')|[^\s:]{0,128}:${VALUE})`
-      : NOT_AN_OPTION + VALUE;
-    const find = matching(` (?:${option})${inCommand}${gap}${value}`, '', literal('password'));
-    const named = new RegExp(program);
-    return {
-      clue: ` (?:${option})`,
-      find: (text: string, report: Report) => (named.test(text) ? find(text, report) : undefined),
-    };
-  }),
+  { clue: ANY_PROGRAM, find: findInOptions },
 ];

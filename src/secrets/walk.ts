@@ -1,6 +1,7 @@
-import type { Span } from './detect.js';
 import { kindNamedBy } from './names.js';
 import { argumentReader, secretInField } from './position.js';
+import { findKeyLines } from './private-key.js';
+import type { Span } from './span.js';
 
 /** `suspect` is the part of `text` that its place in the data marks as a secret. */
 export type Rewrite = (text: string, suspect?: Span) => string;
@@ -17,34 +18,79 @@ export function rewriteStrings(value: unknown, rewrite: Rewrite, name = '', owne
   }
   if (typeof value !== 'object' || value === null) return value;
   return Array.isArray(value)
-    ? rewriteList(value, rewrite, name, owner)
+    ? rewriteList(rewriteKeyLines(value, rewrite), rewrite, name, owner)
     : rewriteFields(value as Fields, rewrite, name);
+}
+
+function lineOf(item: unknown): string {
+  const line = typeof item === 'string' ? item : (item as Fields | null | undefined)?.text;
+  return typeof line === 'string' ? line : '';
+}
+
+/** Some hosts give a file as a list of lines, or of `{text}`, and no line of a private key tells alone. */
+function rewriteKeyLines(list: unknown[], rewrite: Rewrite): unknown[] {
+  if (!list.some((item) => lineOf(item).includes('PRIVATE KEY'))) return list;
+  let copy: unknown[] | undefined;
+  for (const [index, part] of findKeyLines(list.map(lineOf))) {
+    const item = list[index];
+    const text = rewrite(lineOf(item), part);
+    if (text !== lineOf(item))
+      (copy ??= [...list])[index] = typeof item === 'string' ? text : { ...(item as Fields), text };
+  }
+  return copy ?? list;
 }
 
 function rewriteList(list: unknown[], rewrite: Rewrite, name: string, owner?: Fields): unknown[] {
   if (list.length === 0) return list;
   const program = owner?.program ?? owner?.command;
   const secretInArgument = argumentReader(typeof program === 'string' ? program : undefined);
+  // A list called `credentials` names them, while one called `set-cookie` holds them.
+  const itemName = name.endsWith('s') ? '' : name;
   let copy: unknown[] | undefined;
   for (const [index, item] of list.entries()) {
     const rewritten =
       typeof item === 'string'
-        ? rewrite(item, secretInField(name, item) ?? secretInArgument(item))
+        ? rewrite(item, secretInField(itemName, item) ?? secretInArgument(item))
         : rewriteStrings(item, rewrite, name);
     if (!Object.is(rewritten, item)) (copy ??= [...list])[index] = rewritten;
   }
   return copy ?? list;
 }
 
+/** The facts of a command repeat words of its `args` here, without the neighbours that mark them as secret. */
+const TAKEN_FROM_ARGS = new Set(['operands', 'values', 'subcommand']);
+const LONGEST_OPTION = 40;
+
+/** Rewrites a word, or what follows an option in it, as it was rewritten in the arguments. */
+function following(before: unknown, after: unknown, rewrite: Rewrite): Rewrite {
+  if (!Array.isArray(before) || !Array.isArray(after)) return rewrite;
+  const changes = new Map<string, string>();
+  for (const [index, word] of before.entries()) {
+    const changed: unknown = after[index];
+    if (typeof word !== 'string' || typeof changed !== 'string' || word === changed) continue;
+    for (let at = 0; at < LONGEST_OPTION && word.slice(0, at) === changed.slice(0, at); at++)
+      changes.set(word.slice(at), changed.slice(at));
+  }
+  // Otherwise `--token main` would hide every other `main` from the policy.
+  for (const word of after) changes.delete(word);
+  return (text, suspect) => changes.get(text) ?? rewrite(text, suspect);
+}
+
 function rewriteFields(fields: Fields, rewrite: Rewrite, name: string): Fields {
   const keys = Object.keys(fields);
   let entries: [string, unknown][] | undefined;
+  const args =
+    typeof fields.program === 'string' ? rewriteStrings(fields.args, rewrite, 'args', fields) : undefined;
+  const asInArgs = args && args !== fields.args ? following(fields.args, args, rewrite) : rewrite;
   for (const [index, key] of keys.entries()) {
     const item = fields[key];
     // `{name: 'PASSWORD', value}` and `{password: {value}}` name their value from outside.
     const itemName = key !== 'value' ? key : typeof fields.name === 'string' ? fields.name : name;
     const rewrittenKey = rewrite(key);
-    const rewritten = rewriteStrings(item, rewrite, itemName, fields);
+    const rewritten =
+      args && key === 'args'
+        ? args
+        : rewriteStrings(item, TAKEN_FROM_ARGS.has(key) ? asInArgs : rewrite, itemName, fields);
     if (rewrittenKey !== key || !Object.is(rewritten, item))
       (entries ??= Object.entries(fields))[index] = [rewrittenKey, rewritten];
   }

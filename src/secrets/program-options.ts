@@ -1,0 +1,79 @@
+import { isLiteral } from './likelihood.js';
+import { matching, VALUE } from './patterns.js';
+import type { Finder } from './span.js';
+
+/** Options that take a secret only for these programs: elsewhere `-p` is a port and `-u` a user. */
+const PROGRAM_OPTIONS = [
+  { program: '(?:mysql|mariadb)[a-z-]{0,8}|7z[az]?|unrar', option: '-p', joinedOnly: true },
+  { program: 'sshpass|mongo(?:sh|dump|restore|export|import)?|login', option: '-p' },
+  { program: 'redis-cli', option: '-a' },
+  { program: 'sqlcmd|zip|mosquitto_[ps]ub', option: '-P' },
+  { program: 'ldap[a-z]{3,6}', option: '-w' },
+  { program: 'curl', option: '-[a-zA-Z]{0,6}[uU]|--(?:proxy-)?user', afterUser: true },
+  { program: 'curl', option: '-b' },
+  { program: 'openssl', option: '-pass(?:in|out)?', afterUser: true },
+  { program: 'secret', option: '-b|--body' },
+];
+
+const PORT = /^(?:\d{1,5}|[\d.]+:[\d:]+)$/;
+const AFTER_USER = String.raw`(?:"[^\s:"]{0,128}:([^\n"\x60(]{1,200})(?=")|'[^\s:']{0,128}:([^\n']{1,200})(?=')|[^\s:]{0,128}:${VALUE})`;
+
+const isPassword = (value: string) => isLiteral(value) && !PORT.test(value);
+
+const OPTIONS = PROGRAM_OPTIONS.map(({ program, option, joinedOnly, afterUser }) => ({
+  joinedOnly,
+  afterUser,
+  program: new RegExp(String.raw`(?:^|[/\\])(?:${program})(?:\.exe)?$`),
+  alone: new RegExp(`^(?:${option})$`),
+  joined: new RegExp(`^(?:${option})=?(?=.)`),
+  find: matching(
+    ` (?:${option})${joinedOnly ? '' : '[ =]?'}${afterUser ? AFTER_USER : `(?!-)${VALUE}`}`,
+    '',
+    (secret) => (afterUser ? isLiteral(secret) : isPassword(secret)) && 'password',
+  ),
+}));
+
+export type ProgramOption = (typeof OPTIONS)[number];
+
+export const ANY_PROGRAM = [...new Set(PROGRAM_OPTIONS.map(({ program }) => program))].join('|');
+const PROGRAM_WORD = new RegExp(String.raw`(?:${ANY_PROGRAM})(?:\.exe)?$`);
+const PROGRAM_IN_TEXT = new RegExp(String.raw`\b(?:${ANY_PROGRAM})(?:\.exe)?(?= )`, 'g');
+const REST_OF_COMMAND = /(?:[^\n;|&"'\\]+|"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\[^]|["']){0,200}/y;
+
+/** The options by which `word`, if it names one of those programs, takes a secret. */
+export function optionsOf(word: string): ProgramOption[] | undefined {
+  return PROGRAM_WORD.test(word) ? OPTIONS.filter(({ program }) => program.test(word)) : undefined;
+}
+
+/** Where the secret starts in an argument, if it is the value of one of these options. */
+export function startOfSecret(options: ProgramOption[], word: string, previous: string): number | undefined {
+  for (const { alone, joined, joinedOnly, afterUser } of options) {
+    const follows = !joinedOnly && !word.startsWith('-') && alone.test(previous);
+    const start = follows ? 0 : joined.exec(word)?.[0].length;
+    if (start === undefined) continue;
+    if (afterUser ? word.includes(':') : isPassword(word.slice(start)))
+      return afterUser ? word.indexOf(':') + 1 : start;
+  }
+  return undefined;
+}
+
+export const findInOptions: Finder = (text, report) => {
+  let end = 0;
+  const searched = new Set<Finder>();
+  let lastProgram = '';
+  PROGRAM_IN_TEXT.lastIndex = 0;
+  for (let match; (match = PROGRAM_IN_TEXT.exec(text));) {
+    const start = PROGRAM_IN_TEXT.lastIndex;
+    if (start > end) {
+      REST_OF_COMMAND.lastIndex = start;
+      end = start + REST_OF_COMMAND.exec(text)![0].length;
+      searched.clear();
+    } else if (match[0] === lastProgram) continue;
+    lastProgram = match[0];
+    for (const { find } of optionsOf(lastProgram) ?? []) {
+      if (searched.has(find)) continue;
+      searched.add(find);
+      find(text.slice(start, end), (kind, from, to) => report(kind, start + from, start + to));
+    }
+  }
+};
