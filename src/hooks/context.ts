@@ -16,6 +16,9 @@ export interface Caller {
   taskId?: string;
 }
 
+/** What a host says about its caller. The gateway supplies the rest. */
+export type CallerClaim = Partial<Omit<Caller, 'userProven'>>;
+
 /** What the gateway knows about a hook's occasion beyond the hook's own input. */
 export interface CallContext extends Caller {
   /** Whether the host can put an `ask` to its user. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Action } from './action.js';
 import type { CallMemory } from './call-memory.js';
 import type { CallContext, Caller } from './context.js';
@@ -17,8 +18,19 @@ export interface ToolCall {
 
 export type CallOutcome = ToolResult & Pick<CallContext, 'exitCode' | 'durationMs' | 'resultIsFinal'>;
 
-/** `context.args` are the arguments that must run: a plugin may have changed them. */
-export type CallVerdict = Pick<SettlementOf<PluginHookName>, 'effect' | 'message' | 'approval' | 'context'>;
+export interface CallVerdict extends Pick<
+  SettlementOf<PluginHookName>,
+  'effect' | 'message' | 'approval' | 'context'
+> {
+  /** Present when a plugin changed the arguments. These were judged, so these must run. */
+  changedArgs?: unknown;
+}
+
+export interface CallResult extends ToolResult {
+  changed: boolean;
+  /** A `closed` plugin failed, and `result` is a notice that says so. */
+  withheld: boolean;
+}
 
 /** Runs the stages of a tool call in order, for hosts that send one event before it and one after. */
 export class Pipeline {
@@ -37,14 +49,15 @@ export class Pipeline {
     });
     const input = callInput(caller, call);
     const adopt = ({ args }: { args?: unknown }) => {
-      if (args !== run.context.args) run.amend({ args, action: this.#action(caller, { ...call, args }) });
+      if (!isDeepStrictEqual(args, run.context.args))
+        run.amend({ args, action: this.#action(caller, { ...call, args }) });
     };
     const tracked = this.calls.open(caller, 'tool.execute.before', { callId: call.callId });
     run.amend({ callKey: tracked.callKey });
     const finish = async <Hook extends PluginHookName>(stage: Stage<Hook>) => {
       const settlement = await settle(run, stage);
       this.calls.judged(tracked, settlement.effect, run.context.action);
-      return settlement;
+      return run.context.args === call.args ? settlement : { ...settlement, changedArgs: run.context.args };
     };
 
     const validated = await run.stage('tool.validate.before', input, { args: call.args });
@@ -89,12 +102,8 @@ export class Pipeline {
     return settlement;
   }
 
-  /** Gives the result that the model may read. When a `closed` plugin fails, that is a notice in its place. */
-  async after(
-    caller: Caller,
-    call: ToolCall,
-    outcome: CallOutcome,
-  ): Promise<ToolResult & { withheld: boolean }> {
+  /** Gives the result that the model may read. */
+  async after(caller: Caller, call: ToolCall, outcome: CallOutcome): Promise<CallResult> {
     const { exitCode, durationMs, resultIsFinal, ...result } = outcome;
     const action = this.#action(caller, call);
     const joined = this.calls.after(
@@ -128,10 +137,11 @@ export class Pipeline {
       ? settle(run, { ...shell, initialOutput: result })
       : settle(run, finished));
 
-    if (!closedFailure(failures)) return { ...output, withheld: false };
+    if (!closedFailure(failures)) return { ...output, changed: !sameResult(output, result), withheld: false };
     return {
       status: 'error',
       result: `The tool ran, but its result is withheld. ${message}`,
+      changed: true,
       withheld: true,
     };
   }
@@ -143,6 +153,10 @@ export class Pipeline {
 
 function callInput({ taskId = '', workspace }: Caller, { tool, callId = '' }: ToolCall) {
   return { tool, taskId, callId, workspace };
+}
+
+function sameResult(a: ToolResult, b: ToolResult): boolean {
+  return a.status === b.status && a.result === b.result && isDeepStrictEqual(a.resultObject, b.resultObject);
 }
 
 function skillInput({ name, frontmatter = {} }: Extract<Action, { tool: 'skill' }>) {

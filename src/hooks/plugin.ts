@@ -47,7 +47,8 @@ export interface SettlementOf<Hook extends PluginHookName> {
   message?: string;
   approval?: Approval;
   failures: PluginFailure[];
-  seconds: number;
+  /** When the first callback began, on the clock of `performance.now()`. */
+  startedAt: number;
 }
 
 /** Narrows on `hook`. */

@@ -90,7 +90,7 @@ function settlementOf<Hook extends PluginHookName>(
     output: freezeData(finalOutput(run, stage, decision)),
     context: run.context,
     failures: [...run.failures],
-    seconds: (performance.now() - run.startedAt) / 1000,
+    startedAt: run.startedAt,
   });
 }
 
