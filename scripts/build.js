@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
+    'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',

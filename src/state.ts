@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { writeFileSync } from 'atomically';
 import envPaths from 'env-paths';
@@ -39,6 +39,10 @@ export class StateDirectory {
 
   write(name: string, text: string): void {
     writeFileSync(this.file(name), `${text}\n`, { mode: 0o600 });
+  }
+
+  remove(name: string): void {
+    rmSync(this.file(name), { force: true });
   }
 
   /** The secret kept under `name`, which is made on first use. */

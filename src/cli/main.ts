@@ -8,7 +8,11 @@ interface CommandModule {
   register(program: Command): void;
 }
 
-const COMMANDS: Record<string, () => Promise<CommandModule>> = {};
+const COMMANDS: Record<string, () => Promise<CommandModule>> = {
+  serve: () => import('./serve.js'),
+  connect: () => import('./connect.js'),
+  disconnect: () => import('./connect.js'),
+};
 
 const program = new Command('hookgate')
   .description('A policy and audit gateway for AI agents')
@@ -27,7 +31,7 @@ try {
   // Only the command that was asked for is loaded, which keeps the start quick. Help needs them all.
   const [name = ''] = program.parseOptions(process.argv.slice(2)).operands;
   const wanted = Object.entries(COMMANDS).filter(([key]) => key === name || !Object.hasOwn(COMMANDS, name));
-  for (const [, load] of wanted) (await load()).register(program);
+  for (const module of new Set(await Promise.all(wanted.map(([, load]) => load())))) module.register(program);
   await program.parseAsync();
 } catch (error) {
   if (error instanceof HookgateError)

@@ -1,0 +1,50 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** From 100 µs, a usual verdict, to 45 s, the longest wait for an approver. */
+const SECONDS_BUCKETS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 45];
+
+export type Instruments = ReturnType<typeof createInstruments>;
+
+/** Every metric that the gateway exports. No label may take its value from an agent's text. */
+export function createInstruments() {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry, prefix: 'hookgate_' });
+
+  const definition = <Label extends string>(name: string, help: string, labelNames: Label[]) => ({
+    name: `hookgate_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const counter = <Label extends string>(name: string, help: string, ...labels: Label[]) =>
+    new Counter(definition(name, help, labels));
+  const gauge = <Label extends string>(name: string, help: string, ...labels: Label[]) =>
+    new Gauge(definition(name, help, labels));
+  const seconds = <Label extends string>(name: string, help: string, ...labels: Label[]) =>
+    new Histogram({ ...definition(name, help, labels), buckets: SECONDS_BUCKETS });
+
+  return {
+    registry,
+    verdicts: counter('verdicts_total', 'Verdicts given.', 'hook', 'host', 'effect'),
+    outcomes: counter('outcomes_total', 'Outcomes that hosts reported.', 'hook', 'host', 'status'),
+    findings: counter('findings_total', 'Findings that took effect.', 'rule', 'effect'),
+    waivedFindings: counter(
+      'waived_findings_total',
+      'Findings set aside by monitor mode or an exception.',
+      'rule',
+      'waiver',
+    ),
+    pluginFailures: counter(
+      'plugin_failures_total',
+      'Callbacks that threw, ran late or left an invalid output.',
+      'plugin',
+      'hook',
+      'mode',
+    ),
+    requestErrors: counter('request_errors_total', 'Requests answered with an error.', 'code'),
+    hookSeconds: seconds('hook_duration_seconds', 'Time to settle and record a hook.', 'hook'),
+    policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),
+    auditWriteSeconds: seconds('audit_write_duration_seconds', 'Time until a record is on disk.'),
+    policyInfo: gauge('policy_info', 'The active policy, always 1.', 'revision'),
+  };
+}

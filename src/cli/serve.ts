@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import { InvalidArgumentError, type Command } from 'commander';
+import type { StateDirectory } from '../state.js';
+import { publishAddress, withdrawAddress } from '../running-gateway.js';
+import { stateOf } from './state-option.js';
+
+interface ServeOptions {
+  port?: number;
+  listen?: string;
+  config?: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command('serve')
+    .description('run the gateway')
+    .option('--port <n>', 'the port to listen on (default 7717; 0 picks a free one)', parsePort)
+    .option('--listen <address>', 'the address to listen on (default 127.0.0.1)')
+    .option(
+      '--config <file>',
+      'the configuration (default hookgate.yaml in the state directory, if there is one)',
+    )
+    .action((options: ServeOptions, command: Command) => serve(stateOf(command), options));
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError('A port is a number from 0 to 65535.');
+  return Number(text);
+}
+
+async function serve(state: StateDirectory, options: ServeOptions): Promise<void> {
+  const [{ loadGatewayConfig }, { openGateway }, { createApp }, { listen }] = await Promise.all([
+    import('../config/gateway-config.js'),
+    import('../gateway.js'),
+    import('../server/app.js'),
+    import('../server/listen.js'),
+  ]);
+  const config = loadGatewayConfig(state, options.config);
+  const gateway = await openGateway({ state, config });
+  // A promise that a plugin forgot must not take every agent on the machine down with it.
+  process.on('unhandledRejection', (err) => gateway.log.error({ err }, 'unhandled rejection'));
+  const stopSignal = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+
+  try {
+    const server = await listen(
+      createApp(gateway),
+      options.listen ?? config.listen,
+      options.port ?? config.port,
+    );
+    publishAddress(state, server.url);
+    console.log(welcome(server.url, state));
+
+    await stopSignal;
+    gateway.log.info('stopping');
+    withdrawAddress(state);
+    await server.close();
+  } finally {
+    await gateway.close();
+  }
+  // A plugin may have left a timer or a socket open.
+  process.exit(0);
+}
+
+function welcome(url: string, state: StateDirectory): string {
+  return `Hookgate is listening on ${url}
+State: ${state.path}
+
+Next, in another terminal:
+  hookgate check 'git reset --hard'   see a verdict
+  hookgate connect claude-code        guard an agent
+  hookgate audit list                 see what it did`;
+}

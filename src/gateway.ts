@@ -1,0 +1,128 @@
+import type { Logger } from 'pino';
+import { metricsPlugin } from '../plugins/metrics/index.js';
+import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
+import { policyPlugin } from '../plugins/policy/index.js';
+import { Callers, DEFAULT_HOST } from './callers.js';
+import type { GatewayConfig } from './config/gateway-config.js';
+import { CallMemory } from './hooks/call-memory.js';
+import type { Caller, CallerClaim } from './hooks/context.js';
+import { Pipeline, type ToolCall } from './hooks/pipeline.js';
+import { PluginRegistry } from './hooks/registry.js';
+import type { Runtime } from './hooks/run.js';
+import { SingleHooks } from './hooks/single-hooks.js';
+import { HOSTS } from './hosts/index.js';
+import { createToolResolver } from './hosts/tools.js';
+import { createLog } from './log.js';
+import { packageFile } from './package.js';
+import { loadPlugin } from './plugin-loader/load.js';
+import { createJudge, LivePolicy, PolicyMemory, type Verdict } from './policy/index.js';
+import { createRedactor, REDACTION_KEY_FILE, type Redactor } from './secrets/index.js';
+import { lockState } from './state-lock.js';
+import type { StateDirectory } from './state.js';
+
+export interface GatewayOptions {
+  state: StateDirectory;
+  config: GatewayConfig;
+}
+
+export interface Gateway extends GatewayOptions {
+  log: Logger;
+  redactor: Redactor;
+  instruments: Instruments;
+  policy: LivePolicy;
+  pipeline: Pipeline;
+  hooks: SingleHooks;
+  identify(claim: CallerClaim): Caller;
+  /** A dry run of the policy alone. */
+  check(claim: CallerClaim, call: ToolCall): Promise<Verdict>;
+  /** Why calls are being refused whatever they are, if they are. */
+  obstacle(): string | undefined;
+  /** Stops the parts in reverse order, and flushes them. */
+  close(): Promise<void>;
+}
+
+type Closer = () => unknown;
+
+/** The one place that wires the parts together. */
+export async function openGateway(options: GatewayOptions): Promise<Gateway> {
+  const closers: Closer[] = [];
+  const close = async () => {
+    for (const closer of closers.splice(0).toReversed()) await closer();
+  };
+  try {
+    return { ...options, ...(await openParts(options, (closer) => closers.push(closer))), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function openParts(
+  { state, config }: GatewayOptions,
+  onClose: (closer: Closer) => void,
+): Promise<Omit<Gateway, keyof GatewayOptions | 'close'>> {
+  state.prepare();
+  onClose(lockState(state));
+  const redactor = createRedactor(state.secret(REDACTION_KEY_FILE));
+  const log = createLog(config.logLevel, redactor);
+  const instruments = createInstruments();
+  const operatorPlugins = config.plugins ?? [];
+
+  const guardPaths = [
+    state.path,
+    config.file,
+    packageFile('dist'),
+    packageFile('policies'),
+    ...operatorPlugins.map(({ path }) => path),
+  ];
+  const policy = await LivePolicy.start({
+    state,
+    guardPaths,
+    onActivate(activation) {
+      instruments.policyInfo.reset();
+      instruments.policyInfo.set({ revision: activation.revision }, 1);
+      log.info(activation, 'policy activated');
+    },
+    onFailure(message) {
+      if (message) log.error(message);
+    },
+  });
+  onClose(() => policy.close());
+  const memory = new PolicyMemory(state);
+  onClose(() => memory.close());
+  const judge = await createJudge({ policy, redactor, guardPaths, memory });
+
+  const registry = new PluginRegistry((plugin, err) => log.error({ plugin, err }, 'plugin cleanup failed'));
+  onClose(() => registry.dispose());
+  for (const { path, options } of operatorPlugins)
+    await loadPlugin(registry, path, { options, configDir: state.path });
+  // After the operator's own, so that they judge and record what will really happen.
+  const builtInPlugins = [
+    policyPlugin({ judge }),
+    metricsPlugin({ instruments, knownHosts: [...HOSTS.map(({ name }) => name), DEFAULT_HOST] }),
+  ];
+  for (const plugin of builtInPlugins) await registry.activate(plugin);
+
+  const runtime: Runtime = {
+    registry,
+    callbackDeadlineMs: config.callbackDeadlineMs,
+    redact: redactor.text,
+    onFailure: (failure) => log.error(failure, 'plugin failed'),
+  };
+  const calls = new CallMemory();
+  const callers = new Callers();
+  const resolveTool = createToolResolver();
+
+  return {
+    log,
+    redactor,
+    instruments,
+    policy,
+    pipeline: new Pipeline(runtime, calls, resolveTool),
+    hooks: new SingleHooks(runtime, calls, resolveTool),
+    identify: (claim) => callers.identify(claim),
+    check: (claim, { tool, args }) =>
+      judge.action(resolveTool(claim.host, tool, args), callers.identify({ ...claim, taskId: undefined })),
+    obstacle: () => undefined,
+  };
+}

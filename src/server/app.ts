@@ -1,0 +1,73 @@
+import express, { type ErrorRequestHandler, type Express } from 'express';
+import { HookgateError } from '../errors.js';
+import type { Gateway } from '../gateway.js';
+import { validate } from '../validate.js';
+import { checkHostAndOrigin, createAuthorizer } from './access.js';
+import { readJsonBody } from './body.js';
+import { sendJson, sendProblem } from './reply.js';
+import type { Route } from './route.js';
+import { callRoutes } from './routes/calls.js';
+import { checkRoute } from './routes/check.js';
+import { hookRoutes } from './routes/hooks.js';
+import { hostRoutes } from './routes/hosts.js';
+import { statusRoutes } from './routes/status.js';
+
+/** Express tries them in turn, so the busiest come first. */
+export const ROUTES: Route[] = [...callRoutes, ...hostRoutes, ...hookRoutes, checkRoute, ...statusRoutes];
+
+export function createApp(gateway: Gateway): Express {
+  const app = express().disable('x-powered-by').disable('etag');
+  const authorize = createAuthorizer(gateway.state);
+
+  for (const route of ROUTES) {
+    app[route.method](route.path, async (request, response) => {
+      checkHostAndOrigin(request);
+      authorize(request, route.access);
+      const body = route.body && validate(route.body, await readJsonBody(request));
+      const query = route.query && validate(route.query, request.query);
+      const reply = await route.handle({ gateway, body, query, request, response });
+      if (reply !== undefined) sendJson(response, reply);
+    });
+  }
+
+  app.use((request) => {
+    checkHostAndOrigin(request);
+    throw new HookgateError(
+      'not_found',
+      `There is no ${request.method} ${request.path}. ${siblingsOf(request.path)}`,
+    );
+  });
+  app.use(problemHandler(gateway));
+  return app;
+}
+
+/** A misspelt hook or host is answered with the names that exist. */
+function siblingsOf(path: string): string {
+  const parent = path.slice(0, path.lastIndexOf('/') + 1);
+  const siblings = ROUTES.filter(
+    (route) => route.path.startsWith(parent) && !route.path.includes('/', parent.length),
+  );
+  return siblings.length > 0
+    ? `Try ${siblings.map((route) => `${route.method.toUpperCase()} ${route.path}`).join(', ')}.`
+    : 'See docs/http.md.';
+}
+
+function problemHandler({ log, redactor, instruments }: Gateway): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const problem = asProblem(error);
+    instruments.requestErrors.inc({ code: problem.code });
+    const where = { method: request.method, path: request.path, code: problem.code };
+    if (problem.code === 'internal') log.error({ ...where, err: error }, 'request failed');
+    else log.warn(where, problem.message);
+
+    if (response.headersSent) response.destroy();
+    else sendProblem(response, problem.code, redactor.text(problem.message));
+  };
+}
+
+function asProblem(error: unknown): HookgateError {
+  if (error instanceof HookgateError) return error;
+  if (error instanceof URIError)
+    return new HookgateError('invalid_request', 'path: not valid percent-encoding');
+  return new HookgateError('internal', 'The gateway failed. Its log has the cause.');
+}

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { HookgateError } from '../../errors.js';
+import { failureMessage } from '../../hooks/messages.js';
+import { closedFailure } from '../../hooks/run.js';
+import { HOOK_SCHEMAS, OPENDESK_PLUGIN_HOOK_NAMES, type PluginHookName } from '../../hooks/schemas.js';
+import type { HookEvent } from '../../hooks/single-hooks.js';
+import { claimFields } from '../claim.js';
+import { defaultOutput, outputFromWire, outputToWire, wireOutputSchema } from '../hook-wire.js';
+import { defineRoute, type Route } from '../route.js';
+
+const contextSchema = z.object({
+  ...claimFields,
+  args: z.unknown().optional().describe("The call's arguments, for a hook that does not carry them."),
+});
+
+function hookRoute(hook: PluginHookName): Route {
+  const outputSchema = wireOutputSchema(hook);
+  const inputSchema: z.ZodType<{ taskId?: string; workspace?: string; [field: string]: unknown }> =
+    HOOK_SCHEMAS[hook].input;
+  return defineRoute({
+    method: 'post',
+    path: `/v1/hooks/${hook}`,
+    summary: `Fire ${hook}`,
+    access: 'agent',
+    body: z.object({
+      input: inputSchema,
+      output: outputSchema.partial().optional(),
+      context: contextSchema.optional(),
+    }),
+    reply: z.object({ output: outputSchema }),
+    async handle({ gateway, body: { input, output, context } }) {
+      const caller = gateway.identify({ ...context, taskId: input.taskId, workspace: input.workspace });
+      const sent = { ...defaultOutput(hook, input, context?.args), ...output };
+      const event = { hook, input, output: outputFromWire(hook, sent) } as HookEvent;
+      const settlement = await gateway.hooks.fire(caller, event, context?.args);
+
+      const failure = closedFailure(settlement.failures);
+      if (failure) throw new HookgateError('plugin_failed', failureMessage(failure));
+      return { output: outputToWire(hook, settlement.output, event.output, sent) };
+    },
+  });
+}
+
+export const hookRoutes = OPENDESK_PLUGIN_HOOK_NAMES.map(hookRoute);

@@ -1,0 +1,34 @@
+import { unescape } from 'node:querystring';
+import type { Request } from 'express';
+import { z } from 'zod';
+import type { CallerClaim } from '../../hooks/context.js';
+import { HOME_HEADER, USER_HEADER } from '../../hosts/connection.js';
+import { HOSTS } from '../../hosts/index.js';
+import { defineRoute } from '../route.js';
+
+/** A host's own payload has no room for these, so `connect` sends them as headers. */
+function header({ headers }: Request, name: string): string | undefined {
+  const value = headers[name];
+  return typeof value === 'string' ? unescape(value) : undefined;
+}
+
+export const hostRoutes = HOSTS.flatMap(({ name, title, adapter }) => {
+  if (!adapter) return [];
+  return defineRoute({
+    method: 'post',
+    path: `/v1/hosts/${name}`,
+    summary: `Answer a ${title} hook`,
+    access: 'agent',
+    body: adapter.payload,
+    reply: z.looseObject({}).describe(`The reply that ${title} expects.`),
+    handle({ gateway, body, request }) {
+      const connected = {
+        host: name,
+        user: header(request, USER_HEADER),
+        home: header(request, HOME_HEADER),
+      };
+      const identify = (claim: CallerClaim) => gateway.identify({ ...claim, ...connected });
+      return adapter.answer(body, { pipeline: gateway.pipeline, identify });
+    },
+  });
+});
