@@ -1,4 +1,5 @@
-// Compiles policies/ into the committed bundle. After a merge conflict in the bundle, run this again.
+// Compiles policies/ into the committed bundle, and writes the JSON Schemas in docs/.
+// After a merge conflict in any of them, run this again.
 import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { programPath } from '../test/system/programs.js';
@@ -6,7 +7,9 @@ import { programPath } from '../test/system/programs.js';
 const compiler = new URL('../dist/policy-compiler.js', import.meta.url);
 await build({
   stdin: {
-    contents: "export * from './src/policy/compile.ts'; export * from './src/policy/bundle.ts';",
+    contents: ['compile', 'bundle', 'input', 'settings']
+      .map((name) => `export * from './src/policy/${name}.ts';`)
+      .join(''),
     resolveDir: '.',
   },
   outfile: 'dist/policy-compiler.js',
@@ -15,8 +18,14 @@ await build({
   platform: 'node',
   format: 'esm',
 });
-const { compilePack, packBundle, DEFAULT_BUNDLE_FILE } = await import(compiler.href);
+const { compilePack, packBundle, DEFAULT_BUNDLE_FILE, inputJsonSchema, settingsJsonSchema } = await import(
+  compiler.href
+);
 rmSync(compiler);
+
+const writeJson = (file, value) => writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
+writeJson('docs/policy-input.schema.json', inputJsonSchema());
+writeJson('docs/policy-settings.schema.json', settingsJsonSchema());
 
 try {
   writeFileSync(DEFAULT_BUNDLE_FILE, await packBundle(await compilePack('policies', programPath('opa'))));

@@ -12,6 +12,8 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   serve: () => import('./serve.js'),
   connect: () => import('./connect.js'),
   disconnect: () => import('./connect.js'),
+  policy: () => import('./policy.js'),
+  scan: () => import('./scan.js'),
 };
 
 const program = new Command('hookgate')

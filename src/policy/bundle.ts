@@ -5,11 +5,11 @@ import { packTar, unpackTar } from 'modern-tar';
 import { HookgateError, messageOf } from '../errors.js';
 import { packageFile } from '../package.js';
 import type { Settings } from './settings.js';
-import { ENTRY_POINT } from './wasm.js';
 
 const MAX_UNPACKED_BYTES = 64 * 1024 * 1024;
 
-export const DEFAULT_BUNDLE_FILE = packageFile('policies', 'bundle.tar.gz');
+/** Not named `.tar.gz`, or `opa test policies` would load it beside its own sources. */
+export const DEFAULT_BUNDLE_FILE = packageFile('policies', 'default.bundle');
 
 /** What a rule's `METADATA` says of it. */
 export interface RuleInfo {
@@ -38,11 +38,8 @@ export function revisionOf({ wasm, data }: Bundle): string {
 
 /** Writes OPA's bundle format. */
 export async function packBundle(bundle: Bundle): Promise<Buffer> {
-  const manifest = {
-    revision: revisionOf(bundle),
-    roots: [''],
-    wasm: [{ entrypoint: ENTRY_POINT, module: '/policy.wasm' }],
-  };
+  // The manifest does not name the Wasm, or an OPA built without a Wasm engine would refuse the bundle.
+  const manifest = { revision: revisionOf(bundle), roots: [''] };
   const files = {
     '.manifest': JSON.stringify(manifest),
     'data.json': JSON.stringify(bundle.data),
@@ -51,7 +48,7 @@ export async function packBundle(bundle: Bundle): Promise<Buffer> {
   };
   const entries = Object.entries(files).map(([name, content]) => {
     const body = Buffer.from(content);
-    return { header: { name, size: body.length, mtime: new Date(0) }, body };
+    return { header: { name: `/${name}`, size: body.length, mtime: new Date(0) }, body };
   });
   return gzipSync(await packTar(entries), { level: 9 });
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { HookgateError } from '../errors.js';
 import { unpackFiles, type Bundle, type RuleInfo } from './bundle.js';
 import { inputJsonSchema } from './input.js';
-import { findDeadRules, type ParsedModule, type Problem } from './lint.js';
+import { findDeadRules, findUnknownFields, type ParsedModule, type Problem } from './lint.js';
 import { withOpa, type OpaResult, type RunOpa } from './opa.js';
 import { settingsSchema } from './settings.js';
 import { isRego, isRegoTest, PACK_PREFIX, readSources } from './sources.js';
@@ -29,7 +29,13 @@ function outputOf({ ok, stdout, stderr }: OpaResult): string {
 
 /** Syntax, types, and every field of `input` against its schema. */
 async function check(opa: RunOpa): Promise<Problem[]> {
-  const result = await opa('check', '--format=json', `--schema=${SCHEMA_FILE}`, '--bundle', '.');
+  const result = await opa(
+    'check',
+    '--format=json',
+    `--schema=${SCHEMA_FILE}`,
+    `--ignore=${SCHEMA_FILE}`,
+    '.',
+  );
   if (result.ok) return [];
   const report = result.stderr + result.stdout;
   const { errors } = JSON.parse(report.startsWith('{') ? report : outputOf(result)) as { errors: OpaError[] };
@@ -46,7 +52,7 @@ async function lint(opa: RunOpa, files: string[], taken: string[]): Promise<Prob
     modules[file] = JSON.parse(
       outputOf(await opa('parse', '--format=json', '--json-include=locations,-comments', `./${file}`)),
     ) as ParsedModule;
-  return findDeadRules(modules, taken);
+  return [...findDeadRules(modules, taken), ...findUnknownFields(modules)];
 }
 
 async function catalogOf(opa: RunOpa): Promise<Record<string, RuleInfo>> {

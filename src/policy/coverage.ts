@@ -2,21 +2,37 @@ import type { CommandFact, FileFact } from '../facts/schema.js';
 import type { Finding } from '../hooks/finding.js';
 import type { PolicyInput } from './input.js';
 
+type Parts = Pick<PolicyInput, 'commands' | 'files' | 'network'>;
+
 /** Each part costs an evaluation. A call with more is left to the host's prompt. */
 const MAX_PARTS = 64;
 
 /** Wrappers that change neither what runs nor as whom. Any other, such as `sudo`, needs an allow of its own. */
 const PLAIN_WRAPPERS = new Set(['bash', 'sh', 'zsh', 'time', 'timeout', 'nice', 'command']);
 
-function wrappersOf({ via = [], cwd }: CommandFact): CommandFact[] {
-  return via
-    .filter((name) => !PLAIN_WRAPPERS.has(name))
-    .map((program) => ({ program, args: [], flags: [], operands: [], cwd }));
-}
+const NO_PARTS: Parts = { commands: [], files: [], network: [] };
+const bareCommand = (program: string): CommandFact => ({ program, args: [], flags: [], operands: [] });
+
+/** One part of each kind that no rule would pick out. */
+const DECOYS: Parts = {
+  commands: [bareCommand('')],
+  files: [{ path: '', op: 'delete', recursive: true, location: 'system', classes: ['secret'] }],
+  network: [{ host: '', scheme: '', sends: true, loopback: false, gitRemote: false }],
+};
 
 /** An allowed command may read the project's ordinary files. */
 function comesWithCommand(file: FileFact): boolean {
   return file.op === 'read' && file.location === 'workspace' && file.classes.length === 0;
+}
+
+function partsOf({ commands, files, network }: PolicyInput): Parts {
+  if (commands.length === 0) return { commands, files, network };
+  const wrappers = commands.flatMap(({ via = [] }) => via.filter((name) => !PLAIN_WRAPPERS.has(name)));
+  return {
+    commands: [...commands, ...wrappers.map(bareCommand)],
+    files: files.filter((file) => !comesWithCommand(file)),
+    network: network.filter(({ gitRemote }) => !gitRemote),
+  };
 }
 
 /**
@@ -27,35 +43,26 @@ export async function isCovered(
   input: PolicyInput,
   allowsFor: (part: PolicyInput) => Promise<Finding[]>,
 ): Promise<boolean> {
-  const byNameOnly = input.commands.length + input.files.length + input.network.length === 0;
-  if (input.unknown.some(({ kind }) => kind !== 'tool' || !byNameOnly)) return false;
+  const parts = partsOf(input);
+  const count = parts.commands.length + parts.files.length + parts.network.length;
+  if (count > MAX_PARTS || input.unknown.some(({ kind }) => kind !== 'tool' || count > 0)) return false;
   if (input.requests?.some(({ resourceType }) => resourceType === '*' || resourceType === 'plugin'))
     return false;
 
-  const nothing = { ...input, commands: [], files: [], network: [] };
-  const runsCommands = input.commands.length > 0;
-  const parts: PolicyInput[] = [
-    ...[...input.commands, ...input.commands.flatMap(wrappersOf)].map((command) => ({
-      ...nothing,
-      commands: [command],
-    })),
-    ...input.files
-      .filter((file) => !(runsCommands && comesWithCommand(file)))
-      .map((file) => ({ ...nothing, files: [file] })),
-    ...input.network
-      .filter((target) => !(runsCommands && target.gitRemote))
-      .map((target) => ({ ...nothing, network: [target] })),
-  ];
-  if (parts.length > MAX_PARTS) return false;
+  const rulesAllowing = async (only: Partial<Parts>) =>
+    (await allowsFor({ ...input, ...NO_PARTS, ...only })).map(({ rule }) => rule);
 
-  // A rule such as `every command in input.commands {…}` also holds where there is no command, and so for any
-  // file, host or tool. What allows a call with nothing in it is therefore no evidence about a part.
-  const blank = { ...nothing, tool: input.tool === 'shell' ? 'shell' : '', mcp: undefined, skill: undefined };
-  const vacuous = new Set((await allowsFor(blank)).map(({ rule }) => rule));
-  const verdicts = await Promise.all(
-    (byNameOnly ? [input] : parts).map(async (part) =>
-      (await allowsFor(part)).some(({ rule }) => !vacuous.has(rule)),
-    ),
-  );
-  return verdicts.every(Boolean);
+  // A rule that allows anything at all from this caller and tool covers the whole call.
+  const [blanket, whole] = await Promise.all([rulesAllowing(DECOYS), allowsFor(input)]);
+  if (whole.some(({ rule }) => blanket.includes(rule))) return true;
+  if (count === 0) return false;
+
+  for (const kind of ['commands', 'files', 'network'] as const) {
+    if (parts[kind].length === 0) continue;
+    // `every command in input.commands {…}` holds for a file alone, without being about files. The decoy shows that.
+    const indifferent = await rulesAllowing({ [kind]: DECOYS[kind] });
+    const answers = await Promise.all(parts[kind].map((part) => rulesAllowing({ [kind]: [part] })));
+    if (!answers.every((rules) => rules.some((rule) => !indifferent.includes(rule)))) return false;
+  }
+  return true;
 }

@@ -1,5 +1,7 @@
 /** Finds Rego that compiles but could never speak, in the syntax trees that `opa parse` prints. */
 
+import { actionFactsSchema } from '../facts/schema.js';
+
 interface Term {
   type: string;
   value: unknown;
@@ -38,15 +40,18 @@ const nameOf = (rule: Rule) => String(rule.head.ref[0]?.value);
 const isSet = ({ head }: Rule) => head.ref.length === 1 && head.key !== undefined && head.value === undefined;
 const hasCondition = ({ body = [] }: Rule) => body.some(({ terms }) => (terms as Term).type !== 'boolean');
 
+function nodesIn(tree: unknown): Record<string, unknown>[] {
+  if (typeof tree !== 'object' || tree === null) return [];
+  return [tree as Record<string, unknown>, ...Object.values(tree).flatMap(nodesIn)];
+}
+
+/** The parts of a reference such as `input.files`. Any other term has none. */
+const partsOf = (term: unknown) => ((term as Term).type === 'ref' ? ((term as Term).value as Term[]) : []);
+
 /** Every name that a module uses, leaving out those that its rules are given. */
 function namesUsedIn({ imports, rules = [] }: ParsedModule): string[] {
-  const names: string[] = [];
   const uses = rules.map((rule) => ({ ...rule, head: [rule.head.key, rule.head.value] }));
-  JSON.stringify([imports, uses], (key, value: unknown) => {
-    if (key === 'value' && typeof value === 'string') names.push(value);
-    return value;
-  });
-  return names;
+  return nodesIn([imports, uses]).flatMap(({ value }) => (typeof value === 'string' ? value : []));
 }
 
 /** `taken` holds the names of the default pack's rules. */
@@ -93,4 +98,26 @@ export function findDeadRules(modules: Record<string, ParsedModule>, taken: stri
       ? problems
       : at(module.package, `package ${name} has no deny, ask or allow`);
   });
+}
+
+/** `opa check` does not follow the input's schema into the body of `every`. */
+export function findUnknownFields(modules: Record<string, ParsedModule>): Problem[] {
+  return Object.entries(modules).flatMap(([file, module]) =>
+    nodesIn(module.rules).flatMap(({ domain, value: item, body }) => {
+      const [root, list, ...deeper] = partsOf(domain ?? {}).map(({ value }) => String(value));
+      const facts = Object.entries(actionFactsSchema.shape).find(([name]) => name === list)?.[1];
+      if (root !== 'input' || !facts || deeper.length > 0) return [];
+      return nodesIn(body).flatMap((node) => {
+        const [head, field] = partsOf(node);
+        if (head?.value !== (item as Term).value || field?.type !== 'string') return [];
+        const name = String(field.value);
+        if (Object.hasOwn(facts.element.shape, name)) return [];
+        return {
+          file,
+          row: (node.location as Located['location']).row,
+          message: `undefined ref: input.${list}[_].${name}`,
+        };
+      });
+    }),
+  );
 }

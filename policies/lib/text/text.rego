@@ -5,13 +5,15 @@ package hookgate.lib.text
 # METADATA
 # description: Whether the value fits the pattern, in which `*` stands for any text.
 # scope: document
-matches(pattern, pattern)
+matches(pattern, value) if value == pattern
 
 # Unlike glob.match, this gives no other character a meaning and treats a line break alike in Wasm and OPA.
 matches(pattern, value) if {
 	contains(pattern, "*")
-	literals := [_escaped(part) | some part in split(pattern, "*")]
-	startswith(value, split(pattern, "*")[0])
+	parts := split(pattern, "*")
+	startswith(value, parts[0])
+
+	literals := [_escaped(part) | some part in parts]
 	regex.match(concat("", ["(?s)^", concat(".*", literals), "$"]), value)
 }
 

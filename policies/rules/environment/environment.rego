@@ -1,6 +1,8 @@
 # METADATA
 # title: The organisation's environment
-# description: Applies `environment` in policy.yaml, which sets variables and withholds others from programs without a grant.
+# description: >-
+#   Applies `environment` in policy.yaml, which sets variables and withholds others from programs
+#   without a grant.
 package hookgate.rules.environment
 
 change contains {"env": data.hookgate.settings.environment.set} if {

@@ -1,6 +1,8 @@
 # METADATA
 # title: The organisation's model requests
-# description: Applies `chat` in policy.yaml, which adds attribution headers and caps output tokens and reasoning effort.
+# description: >-
+#   Applies `chat` in policy.yaml, which adds attribution headers and caps output tokens and reasoning
+#   effort.
 package hookgate.rules.model_requests
 
 change contains {"headers": {name: _filled(template)}} if {
@@ -8,9 +10,10 @@ change contains {"headers": {name: _filled(template)}} if {
 	some name, template in data.hookgate.settings.chat.headers
 }
 
-change contains {cap: data.hookgate.settings.chat[cap]} if {
+change contains {cap: limit} if {
 	input.hook == "chat.params"
 	some cap in ["maxOutputTokens", "maxReasoningEffort"]
+	limit := data.hookgate.settings.chat[cap]
 }
 
 _filled(template) := strings.replace_n(

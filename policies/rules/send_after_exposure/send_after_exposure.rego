@@ -15,5 +15,6 @@ ask contains reason if {
 	target.sends
 	not hosts.trusted(target)
 
-	reason := sprintf("A credential has reached the model in this session, and this sends data to %s", [hosts.label(target)])
+	host := hosts.label(target)
+	reason := sprintf("A credential has reached the model in this session, and this sends data to %s", [host])
 }

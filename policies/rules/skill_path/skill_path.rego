@@ -1,6 +1,8 @@
 # METADATA
 # title: Skill that leaves its folder
-# description: Refuses an install whose `skillRelPath` or `customName` would reach outside the source or the skills folder.
+# description: >-
+#   Refuses an install whose `skillRelPath` or `customName` would reach outside the source or the skills
+#   folder.
 # custom:
 #   advice: Give a relative path without .., and a plain name.
 package hookgate.rules.skill_path

@@ -1,6 +1,8 @@
 # METADATA
 # title: Skill from an untrusted address
-# description: A skill is downloaded only over HTTPS and, when `skills.origins` has entries, only from below one of them.
+# description: >-
+#   A skill is downloaded only over HTTPS and, when `skills.origins` has entries, only from below one of
+#   them.
 # custom:
 #   advice: Install the skill from an https:// address that the organisation allows.
 package hookgate.rules.skill_source
