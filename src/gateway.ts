@@ -71,12 +71,15 @@ async function openParts(
   const guardPaths = [
     state.path,
     config.file,
+    ...[config.policy, config.opa].filter((path) => path !== undefined),
     packageFile('dist'),
     packageFile('policies'),
     ...operatorPlugins.map(({ path }) => path),
   ];
   const policy = await LivePolicy.start({
     state,
+    source: config.policy,
+    opa: config.opa,
     guardPaths,
     onActivate(activation) {
       instruments.policyInfo.reset();
@@ -84,7 +87,10 @@ async function openParts(
       log.info(activation, 'policy activated');
     },
     onFailure(message) {
-      if (message) log.error(message);
+      instruments.policyBroken.set(message ? 1 : 0);
+      if (message)
+        log.error({ problem: message }, 'policy edit refused: the last good policy stays in force');
+      else log.info('policy loads again');
     },
   });
   onClose(() => policy.close());

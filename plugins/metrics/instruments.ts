@@ -45,6 +45,10 @@ export function createInstruments() {
     hookSeconds: seconds('hook_duration_seconds', 'Time to settle and record a hook.', 'hook'),
     policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),
     auditWriteSeconds: seconds('audit_write_duration_seconds', 'Time until a record is on disk.'),
+    policyBroken: gauge(
+      'policy_broken',
+      '1 while an edit of the policy does not load and the last good one is in force.',
+    ),
     policyInfo: gauge('policy_info', 'The active policy, always 1.', 'revision'),
   };
 }

@@ -6,8 +6,9 @@ export function withOpaOption(command: Command): Command {
   return command.option('--opa <program>', 'the opa program, if the policy has Rego and it is not on PATH');
 }
 
-export function opaOf(command: Command): string {
-  return command.opts<{ opa?: string }>().opa ?? 'opa';
+export async function opaOf(command: Command): Promise<string> {
+  const { policyChoiceOf } = await import('../policy/status.js');
+  return policyChoiceOf(stateOf(command), command.opts()).opa ?? 'opa';
 }
 
 /** The policy in `source`, or else the one that the gateway last ran with. */

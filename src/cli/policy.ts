@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
 import { loadChosenPolicy, opaOf, withOpaOption } from './policy-options.js';
@@ -15,7 +16,6 @@ async function init(directory: string): Promise<void> {
 }
 
 async function test(directory: string, options: { json?: boolean }, command: Command): Promise<void> {
-  const { statSync } = await import('node:fs');
   const [{ createJudge }, { runCases }, { runRegoTests }, { createToolResolver }] = await Promise.all([
     import('../policy/judge.js'),
     import('../policy/cases.js'),
@@ -27,7 +27,7 @@ async function test(directory: string, options: { json?: boolean }, command: Com
     throw new HookgateError('invalid_config', `${directory} is not a directory, and a bundle has no tests.`);
   const results = [
     ...(await runCases(directory, await createJudge({ policy: { current: policy } }), createToolResolver())),
-    ...(await runRegoTests(directory, policy.bundle, opaOf(command))),
+    ...(await runRegoTests(directory, policy.bundle, await opaOf(command))),
   ];
   if (results.length === 0)
     throw new HookgateError(

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
@@ -8,6 +9,7 @@ interface ServeOptions {
   port?: number;
   listen?: string;
   config?: string;
+  policy?: string;
 }
 
 export function register(program: Command): void {
@@ -20,6 +22,7 @@ export function register(program: Command): void {
       '--config <file>',
       'the configuration (default hookgate.yaml in the state directory, if there is one)',
     )
+    .option('--policy <dir>', "your organisation's policy: a directory, or a bundle from `policy build`")
     .action((options: ServeOptions, command: Command) => serve(stateOf(command), options));
 }
 
@@ -37,6 +40,7 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
     import('../server/listen.js'),
   ]);
   const config = loadGatewayConfig(state, options.config);
+  if (options.policy !== undefined) config.policy = resolve(options.policy);
   const gateway = await openGateway({ state, config });
   // A promise that a plugin forgot must not take every agent on the machine down with it.
   process.on('unhandledRejection', (err) => gateway.log.error({ err }, 'unhandled rejection'));

@@ -30,6 +30,8 @@ export function gatewayConfigSchema(directory: string) {
       .default('info'),
     // A key whose items are all commented out is null.
     plugins: z.array(plugin).nullish(),
+    policy: existingPath.optional(),
+    opa: existingPath.optional(),
     callbackDeadlineMs: z.int().min(1).max(45_000).default(5000),
   });
 }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve as resolvePath } from 'node:path';
 import { HookgateError } from '../errors.js';
 
 const OPA_DEADLINE_MS = 120_000;
@@ -17,7 +17,8 @@ export type RunOpa = (...args: string[]) => Promise<OpaResult>;
 function run(program: string, args: string[], cwd: string): Promise<OpaResult> {
   return new Promise((resolve, reject) => {
     execFile(
-      program,
+      // A relative path is meant from where Hookgate was started, not from `cwd`.
+      /[/\\]/.test(program) ? resolvePath(program) : program,
       args,
       { cwd, timeout: OPA_DEADLINE_MS, maxBuffer: 256 * 1024 * 1024 },
       (error, stdout, stderr) => {

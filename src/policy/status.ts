@@ -1,3 +1,5 @@
+import { resolve } from 'node:path';
+import { loadGatewayConfig } from '../config/gateway-config.js';
 import { packageFile } from '../package.js';
 import { createRedactor, REDACTION_KEY_FILE } from '../secrets/index.js';
 import type { StateDirectory } from '../state.js';
@@ -35,21 +37,34 @@ export function lastActiveBundle(state: StateDirectory): Promise<Bundle | undefi
   return readBundle(state.file(ACTIVE_BUNDLE_FILE)).catch(() => undefined);
 }
 
-/**
- * A judge with the policy that the gateway of `state` last ran with, or with `policy` if that is given. The gateway
- * need not be running, and nothing is written.
- */
-export async function judgeOfState(
-  state: StateDirectory,
-  chosen: { policy?: string; opa?: string } = {},
-): Promise<Judge> {
+export interface PolicyChoice {
+  policy?: string;
+  opa?: string;
+}
+
+/** What was chosen, else what the gateway of `state` last ran with, else what its hookgate.yaml says. */
+export function policyChoiceOf(state: StateDirectory, chosen: PolicyChoice = {}): PolicyChoice {
   const status = readPolicyStatus(state);
-  const source = chosen.policy ?? status?.source;
+  const config = loadGatewayConfig(state);
+  return {
+    policy: chosen.policy ?? status?.source ?? config.policy,
+    opa: chosen.opa ?? config.opa ?? status?.opa,
+  };
+}
+
+/** A judge like that of the gateway of `state`, which need not be running. Nothing is written. */
+export async function judgeOfState(state: StateDirectory, chosen?: PolicyChoice): Promise<Judge> {
+  const { policy: source, opa } = policyChoiceOf(state, chosen);
   const previous = source === undefined ? undefined : await lastActiveBundle(state);
   const key = state.read(REDACTION_KEY_FILE);
+  const guardPaths = readPolicyStatus(state)?.guardPaths ?? [
+    state.path,
+    packageFile('dist'),
+    packageFile('policies'),
+  ];
   return createJudge({
-    policy: { current: await loadPolicy(source, { opa: chosen.opa ?? status?.opa, previous }) },
+    policy: { current: await loadPolicy(source, { opa, previous }) },
     redactor: key ? createRedactor(key) : undefined,
-    guardPaths: status?.guardPaths ?? [state.path, packageFile('dist'), packageFile('policies')],
+    guardPaths: source === undefined ? guardPaths : [...new Set([...guardPaths, resolve(source)])],
   });
 }
