@@ -103,9 +103,9 @@ export class LivePolicy {
       if (wasBroken) this.options.onFailure(undefined);
     } catch (error) {
       const failure = { time: new Date().toISOString(), message: messageOf(error) };
-      this.options.onFailure(failure.message);
-      // The failure has just been reported, and may be that the state directory cannot be written.
+      // The failure may be that the state directory cannot be written, and must be reported even then.
       await this.#publish({ ...this.status, failure }).catch(() => {});
+      this.options.onFailure(failure.message);
     }
   }
 
