@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { metricsPlugin } from '../plugins/metrics/index.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
+import { redactPlugin } from '../plugins/redact/index.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
 import { CallMemory } from './hooks/call-memory.js';
@@ -11,7 +12,7 @@ import { PluginRegistry } from './hooks/registry.js';
 import type { Runtime } from './hooks/run.js';
 import { SingleHooks } from './hooks/single-hooks.js';
 import { HOSTS } from './hosts/index.js';
-import { createToolResolver } from './hosts/tools.js';
+import { createToolResolver, unmappedToolsPlugin } from './hosts/tools.js';
 import { createLog } from './log.js';
 import { packageFile } from './package.js';
 import { loadPlugin } from './plugin-loader/load.js';
@@ -105,6 +106,8 @@ async function openParts(
   // After the operator's own, so that they judge and record what will really happen.
   const builtInPlugins = [
     policyPlugin({ judge }),
+    unmappedToolsPlugin(config.tools ?? {}),
+    redactPlugin(redactor),
     metricsPlugin({ instruments, knownHosts: [...HOSTS.map(({ name }) => name), DEFAULT_HOST] }),
   ];
   for (const plugin of builtInPlugins) await registry.activate(plugin);
@@ -117,7 +120,7 @@ async function openParts(
   };
   const calls = new CallMemory();
   const callers = new Callers();
-  const resolveTool = createToolResolver();
+  const resolveTool = createToolResolver(config.tools ?? {});
 
   return {
     log,

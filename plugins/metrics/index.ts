@@ -1,4 +1,5 @@
 import { definePlugin, type Plugin, type Settlement } from '../../src/index.js';
+import type { SecretsNote } from '../redact/index.js';
 import type { Instruments } from './instruments.js';
 
 interface MetricsOptions {
@@ -26,6 +27,9 @@ export function metricsPlugin({ instruments, knownHosts }: MetricsOptions): Plug
         mode: failure.failureMode,
       });
     }
+    const secrets = context.notes.secrets as SecretsNote | undefined;
+    for (const { kind } of secrets?.redacted ?? []) instruments.secretsRedacted.inc({ kind });
+    for (const { kind } of secrets?.exposed ?? []) instruments.secretsExposed.inc({ kind });
     if (context.policy) instruments.policySeconds.observe(context.policy.seconds);
     instruments.hookSeconds.observe({ hook }, (performance.now() - startedAt) / 1000);
   }

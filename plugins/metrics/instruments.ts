@@ -41,6 +41,8 @@ export function createInstruments() {
       'hook',
       'mode',
     ),
+    secretsRedacted: counter('secrets_redacted_total', 'Secrets kept from the model.', 'kind'),
+    secretsExposed: counter('secrets_exposed_total', 'Secrets in results that could not be changed.', 'kind'),
     requestErrors: counter('request_errors_total', 'Requests answered with an error.', 'code'),
     hookSeconds: seconds('hook_duration_seconds', 'Time to settle and record a hook.', 'hook'),
     policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),

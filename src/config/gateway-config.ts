@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { toolsSettingSchema } from '../hooks/tool-mapping.js';
 import type { StateDirectory } from '../state.js';
 import { readYamlFile } from './yaml-file.js';
 
@@ -32,6 +33,7 @@ export function gatewayConfigSchema(directory: string) {
     plugins: z.array(plugin).nullish(),
     policy: existingPath.optional(),
     opa: existingPath.optional(),
+    tools: toolsSettingSchema.nullish(),
     callbackDeadlineMs: z.int().min(1).max(45_000).default(5000),
   });
 }

@@ -1,14 +1,15 @@
 import type { Action, ToolTable } from '../hooks/action.js';
 import { definePlugin, type Plugin } from '../hooks/plugin.js';
+import type { ToolsSetting } from '../hooks/tool-mapping.js';
 import { claudeCodeTools } from './claude-code/tools.js';
 import { codexTools } from './codex/tools.js';
 import { dshTools } from './dsh/tools.js';
 import { geminiCliTools } from './gemini-cli/tools.js';
-import { customTools, neutralTools, type ToolsSetting } from './neutral-tools.js';
+import { customTools, neutralTools } from './neutral-tools.js';
 import { opencodeMcpTools, opencodeTools } from './opencode/tools.js';
 import { opendeskTools } from './opendesk/tools.js';
 
-export { type ToolsSetting, toolsSettingSchema } from './neutral-tools.js';
+export { type ToolsSetting, toolsSettingSchema } from '../hooks/tool-mapping.js';
 
 /** Where hosts share a name, the earlier table reads the arguments of both. OpenDesk's is loose, so it is last. */
 const HOST_TOOLS = new Map<string | undefined, ToolTable>([
