@@ -5,6 +5,19 @@ import envPaths from 'env-paths';
 
 const platform = `${process.platform}-${process.arch}`;
 
+// Left to itself, npm picks Cordis plugins that this dsh cannot boot with, and leaves out packages that it needs.
+const DSH_PACKAGES = [
+  'cordis@4.0.1',
+  ...['hmr@1.0.16', 'loader@1.0.2', 'include@1.0.6', 'timer@1.1.3', 'group@1.0.1'].map(
+    (name) => `cordis-plugin-${name}`,
+  ),
+  'dsh@0.1.0-rc.8',
+  ...`anonymous-user-id atomic-write bash-local code-runtime compaction fs invariants output-retention sandbox scope
+      session-telemetry session-title-llm shell spill subagent-in-process-driver timeout workflow`
+    .split(/\s+/)
+    .map((name) => `dsh-${name}@0.1.0-rc.8`),
+].map((name) => `@deepseek-ai/${name}`);
+
 /** The outside programs that system tests and benchmarks run, each pinned and in a folder of its own. */
 export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
@@ -13,6 +26,8 @@ export const PROGRAMS = {
     npm: [`@anthropic-ai/claude-code-${platform}@2.1.358`],
     path: `node_modules/@anthropic-ai/claude-code-${platform}/claude`,
   },
+  dsh: { npm: DSH_PACKAGES, path: 'node_modules/.bin/dsh' },
+  'node-22': { conda: ['nodejs=22.22'], path: 'bin/node' },
 };
 
 /** A changed pin gets a new folder, so a stale copy is never used. */
