@@ -65,7 +65,7 @@ test('a broken edit is loud in the log, the metrics and the status', async () =>
     state: { 'hookgate.yaml': 'policy: mine', 'mine/policy.yaml': naming('mine') },
   });
   writeFiles(join(gateway.state, 'mine'), { 'policy.yaml': 'mode: loud' });
-  await vi.waitFor(async () => expect(await gateway.metrics()).toContain('hookgate_policy_broken 1'), {
+  await vi.waitFor(async () => expect(await gateway.metrics()).toMatch(/^hookgate_policy_broken 1$/m), {
     timeout: 10_000,
   });
   expect(await gateway.hookgate('policy', 'status')).toMatchObject({
@@ -75,7 +75,7 @@ test('a broken edit is loud in the log, the metrics and the status', async () =>
   expect(gateway.output.stdout + gateway.output.stderr).toContain('policy.yaml:1: mode');
 
   writeFiles(join(gateway.state, 'mine'), { 'policy.yaml': naming('mended') });
-  await vi.waitFor(async () => expect(await gateway.metrics()).toContain('hookgate_policy_broken 0'), {
+  await vi.waitFor(async () => expect(await gateway.metrics()).toMatch(/^hookgate_policy_broken 0$/m), {
     timeout: 10_000,
   });
 });
