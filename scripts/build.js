@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 rmSync('dist/chunks', { recursive: true, force: true });
@@ -14,6 +14,18 @@ await build({
   bundle: true,
   splitting: true,
   packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+});
+
+// A plugin that runs inside a host is one self-contained file, because nothing is installed beside it.
+await build({
+  entryPoints: readdirSync('src/hosts')
+    .map((host) => ({ in: `src/hosts/${host}/plugin-entry.ts`, out: host }))
+    .filter((entry) => existsSync(entry.in)),
+  outdir: 'dist/in-host',
+  bundle: true,
   platform: 'node',
   format: 'esm',
   target: 'node20',

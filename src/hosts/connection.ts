@@ -4,7 +4,7 @@ export const USER_HEADER = 'x-hookgate-user';
 export const HOME_HEADER = 'x-hookgate-home';
 
 /** A host waits longer than our client, so that it is always our client that gives up, and refuses. */
-export const CLIENT_DEADLINE_SECONDS = 55;
+export { CLIENT_DEADLINE_SECONDS } from '../client/transport.js';
 export const HOST_DEADLINE_SECONDS = 60;
 
 /** The account whose host is being wired. */

@@ -28,6 +28,14 @@ export const PROGRAMS = {
   },
   dsh: { npm: DSH_PACKAGES, path: 'node_modules/.bin/dsh' },
   'node-22': { conda: ['nodejs=22.22'], path: 'bin/node' },
+  'opencode-1': {
+    npm: [`opencode-${platform}@1.19.5`],
+    path: `node_modules/opencode-${platform}/bin/opencode`,
+  },
+  'opencode-2': {
+    npm: [`@opencode/cli-${platform}@2.2.5`],
+    path: `node_modules/@opencode/cli-${platform}/bin/opencode`,
+  },
 };
 
 /** A changed pin gets a new folder, so a stale copy is never used. */

@@ -54,6 +54,24 @@ const before = defineRoute({
   },
 });
 
+const permission = defineRoute({
+  method: 'post',
+  path: '/v1/calls/permission',
+  summary: "Answer the host's own permission prompt for a call",
+  access: 'agent',
+  body: call,
+  reply: z.object({
+    effect: z.enum(EFFECTS).describe('On ask and pass, show the prompt.'),
+    message: z.string().optional(),
+    findings: z.array(findingSchema),
+    callKey: z.string(),
+  }),
+  async handle({ gateway, body }) {
+    const { effect, message, context } = await gateway.pipeline.permission(gateway.identify(body), body);
+    return { effect, message, findings: gateway.redactor.value(context.findings), callKey: context.callKey };
+  },
+});
+
 const after = defineRoute({
   method: 'post',
   path: '/v1/calls/after',
@@ -89,4 +107,4 @@ const after = defineRoute({
   },
 });
 
-export const callRoutes = [before, after];
+export const callRoutes = [before, after, permission];
