@@ -12,6 +12,7 @@ import { PluginRegistry } from './hooks/registry.js';
 import type { Runtime } from './hooks/run.js';
 import { SingleHooks } from './hooks/single-hooks.js';
 import { HOSTS } from './hosts/index.js';
+import { probePlugin } from './hosts/probe.js';
 import { createToolResolver, unmappedToolsPlugin } from './hosts/tools.js';
 import { createLog } from './log.js';
 import { packageFile } from './package.js';
@@ -105,6 +106,7 @@ async function openParts(
     await loadPlugin(registry, path, { options, configDir: state.path });
   // After the operator's own, so that they judge and record what will really happen.
   const builtInPlugins = [
+    probePlugin,
     policyPlugin({ judge }),
     unmappedToolsPlugin(config.tools ?? {}),
     redactPlugin(redactor),

@@ -1,11 +1,10 @@
 import { homedir } from 'node:os';
 import { Argument, type Command } from 'commander';
 import { ownUser } from '../callers.js';
-import type { Machine } from '../hosts/connection.js';
+import { openConnection, type Machine } from '../hosts/connection.js';
 import { applyEdit, changesFile } from '../hosts/file-edits.js';
 import type { Host, Plan } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
-import { RunningGateway } from '../running-gateway.js';
 import { stateOf } from './state-option.js';
 
 export function register(program: Command): void {
@@ -30,14 +29,13 @@ export function register(program: Command): void {
 }
 
 function machineOf(command: Command): Machine {
-  return { state: stateOf(command), user: ownUser(), home: homedir(), env: process.env };
+  return { state: stateOf(command), user: ownUser(), home: homedir(), env: process.env, cwd: process.cwd() };
 }
 
 async function connect(host: Host, machine: Machine): Promise<void> {
-  const gateway = new RunningGateway(machine.state);
-  await gateway.probe();
-  carryOut(await host.connect({ ...machine, url: gateway.url }));
-  console.log(`${host.title} is connected to ${gateway.url}. Restart any session that is open.`);
+  const connection = await openConnection(machine);
+  carryOut(await host.connect(connection));
+  console.log(`${host.title} is connected to ${connection.url}. Restart any session that is open.`);
   console.log(
     `While the gateway is stopped, its tool calls are refused. To undo this: hookgate disconnect ${host.name}`,
   );

@@ -1,3 +1,4 @@
+import { RunningGateway } from '../running-gateway.js';
 import type { StateDirectory } from '../state.js';
 
 export const USER_HEADER = 'x-hookgate-user';
@@ -7,17 +8,25 @@ export const HOME_HEADER = 'x-hookgate-home';
 export { CLIENT_DEADLINE_SECONDS } from '../client/transport.js';
 export const HOST_DEADLINE_SECONDS = 60;
 
+/** What the model reads when the gateway gives no usable answer. */
+export const GATEWAY_UNAVAILABLE =
+  'Hookgate refused this call: its gateway did not answer. Tell the user to start it with: hookgate serve';
+
 /** The account whose host is being wired. */
 export interface Machine {
   state: StateDirectory;
   user: string;
   home: string;
   env: NodeJS.ProcessEnv;
+  /** Where the command was started. Only `doctor` uses it, to look at the project's own settings. */
+  cwd: string;
 }
 
 export interface Connection extends Machine {
   /** A gateway that has answered a probe. */
   url: string;
+  /** The organisation's explicit list, for a host that cannot scrub the environment of each command. */
+  withheldVariables: string[];
 }
 
 export function connectionHeaders({ state, user, home }: Machine): Record<string, string> {
@@ -27,4 +36,18 @@ export function connectionHeaders({ state, user, home }: Machine): Record<string
     [USER_HEADER]: encodeURIComponent(user),
     [HOME_HEADER]: encodeURIComponent(home),
   };
+}
+
+/** Proves that the gateway gives verdicts, and learns from it what a host's settings need to say. */
+export async function openConnection(machine: Machine): Promise<Connection> {
+  const gateway = new RunningGateway(machine.state);
+  await gateway.probe();
+  // With no variable named in the request, only those on the explicit list come back.
+  const { output } = await gateway.request<{ output: { env: Record<string, string | null> } }>(
+    'agent',
+    '/v1/hooks/shell.env',
+    { input: { taskId: 'hookgate-connect', shell: 'sh', command: 'true' }, context: { host: 'hookgate' } },
+  );
+  const withheldVariables = Object.keys(output.env).filter((name) => output.env[name] === null);
+  return { ...machine, url: gateway.url, withheldVariables: withheldVariables.toSorted() };
 }

@@ -1,8 +1,11 @@
-import { CLIENT_DEADLINE_SECONDS, connectionHeaders, type Connection, type Machine } from './connection.js';
+import {
+  CLIENT_DEADLINE_SECONDS,
+  connectionHeaders,
+  GATEWAY_UNAVAILABLE,
+  type Connection,
+  type Machine,
+} from './connection.js';
 import type { FileEdit } from './file-edits.js';
-
-const UNAVAILABLE =
-  'Hookgate refused this call: its gateway did not answer. Tell the user to start it with: hookgate serve';
 
 export const hostPath = (host: string) => `/v1/hosts/${host}`;
 
@@ -32,5 +35,5 @@ export function curlCommand(connection: Connection, host: string): string {
     `--data-binary @- ${shellQuote(connection.url + hostPath(host))}`,
   ].join(' ');
   const ourShapes = `-e '{}' -e '{"hookSpecificOutput":{.*}}' -e '{"decision":".*}'`;
-  return `${curl} | grep -ax ${ourShapes} || { echo ${shellQuote(UNAVAILABLE)} >&2; exit 2; }`;
+  return `${curl} | grep -ax ${ourShapes} || { echo ${shellQuote(GATEWAY_UNAVAILABLE)} >&2; exit 2; }`;
 }

@@ -1,4 +1,4 @@
 import { claudeCode } from './claude-code/index.js';
 import type { Host } from './host.js';
 
-export const HOSTS: readonly Host[] = [claudeCode];
+export const HOSTS: readonly Host[] = [claudeCode as Host];

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -16,4 +16,10 @@ export function writeFiles(directory, files) {
     mkdirSync(dirname(join(directory, name)), { recursive: true });
     writeFileSync(join(directory, name), content);
   }
+}
+
+export function replaceInFile(path, text, replacement) {
+  const content = readFileSync(path, 'utf8');
+  if (!content.includes(text)) throw new Error(`${path} does not hold ${text}`);
+  writeFileSync(path, content.replaceAll(text, replacement));
 }

@@ -22,6 +22,8 @@ const DSH_PACKAGES = [
 export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
+  codex: { npm: ['@openai/codex@0.177.4'], path: 'node_modules/.bin/codex' },
+  'gemini-cli': { npm: ['@google/gemini-cli@0.72.0'], path: 'node_modules/.bin/gemini' },
   'claude-code': {
     npm: [`@anthropic-ai/claude-code-${platform}@2.1.358`],
     path: `node_modules/@anthropic-ai/claude-code-${platform}/claude`,

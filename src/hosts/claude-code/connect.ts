@@ -14,7 +14,7 @@ const FIRST_VERSION_WITH_ON_FAILURE = '2.1.295';
 /** When an HTTP hook fails, its URL is all that the model is shown. A fragment is never sent. */
 const RECOVERY_HINT = '#if-this-fails-the-user-must-run-hookgate-serve';
 
-function userSettings({ env, home }: Machine): HookSettings {
+export function userSettings({ env, home }: Machine): HookSettings {
   const directory = env.CLAUDE_CONFIG_DIR ? resolve(env.CLAUDE_CONFIG_DIR) : join(home, '.claude');
   return new HookSettings(join(directory, 'settings.json'), hostPath(HOST));
 }

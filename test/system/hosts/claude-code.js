@@ -2,6 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { launch } from '../../support/cli.js';
+import { replaceInFile } from '../../support/scratch.js';
 import { serveForTest } from '../../support/server.js';
 import { programPath } from '../programs.js';
 
@@ -75,6 +76,9 @@ export const claudeCode = {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     });
   },
+
+  shortenWaits: (machine) =>
+    replaceInFile(join(machine.home, '.claude/settings.json'), '"timeout": 60', '"timeout": 2'),
 
   /** Runs the real host on `calls`, and gives what the model saw of each. */
   async run(machine, calls, { allowedTools = 'Bash,Read' } = {}) {
