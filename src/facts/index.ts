@@ -1,35 +1,84 @@
-import { basename, resolve } from 'node:path/posix';
-import { parse } from 'unbash';
+import { unescape } from 'node:querystring';
 import type { Action } from '../hooks/action.js';
-import { isWithin, type Place } from './place.js';
-import type { ActionFacts, FileFact } from './schema.js';
+import { Analysis, LimitReached } from './analysis.js';
+import { deliver, flowOf, literal, NOTHING, type Flow } from './flow.js';
+import { mcpEquivalents } from './mcp.js';
+import type { Place } from './place.js';
+import { searchedFiles } from './programs/readers.js';
+import type { ActionFacts } from './schema.js';
+import { Shell } from './shell/shell.js';
 
 export { findWorkspace, type Place } from './place.js';
 export type { ActionFacts } from './schema.js';
 
-/** What a call would do, in terms that are the same for every host. */
+/** What a call would do, in terms that are the same for every host. Nothing is run, and no input makes it throw. */
 export function describeAction(action: Action, place: Place): ActionFacts {
-  const facts: ActionFacts = { commands: [], files: [], network: [], unknown: [] };
-  const touch = (name: string, op: FileFact['op'], recursive = false) => {
-    const path = resolve(place.cwd, name.replace(/^~(?=\/|$)/, place.home));
-    const inWorkspace = place.workspace !== undefined && isWithin(path, place.workspace);
-    const location = inWorkspace ? 'workspace' : isWithin(path, place.home) ? 'home' : 'system';
-    facts.files.push({ path, op, recursive, location, classes: [] });
-  };
-  if (action.tool === 'read' || action.tool === 'write' || action.tool === 'delete')
-    for (const path of action.paths) touch(path, action.tool);
-  else if (action.tool === 'unreadable') facts.unknown.push({ kind: 'unreadable', detail: action.problem });
-  else if (action.tool !== 'shell') facts.unknown.push({ kind: 'tool', detail: action.tool });
-  else
-    for (const { command } of parse(action.command).commands) {
-      if (command.type !== 'Command' || !command.name) {
-        facts.unknown.push({ kind: 'syntax', detail: 'Only simple commands are understood.' });
-        continue;
-      }
-      const args = command.args.map((word) => (word.type === 'Word' ? word.value : word.text));
-      const flags = args.filter((word) => word.startsWith('-'));
-      const operands = args.filter((word) => !word.startsWith('-'));
-      facts.commands.push({ program: basename(command.name.value), args, flags, operands, cwd: place.cwd });
+  const analysis = new Analysis(place);
+  try {
+    deliver(describe(action, analysis), 'output');
+  } catch (error) {
+    // A RangeError is the stack or a string reaching the engine's own limit.
+    if (!(error instanceof LimitReached || error instanceof RangeError)) throw error;
+    analysis.unknown('limit', error.message);
+  }
+  return analysis.facts;
+}
+
+/** Notes the facts of an action, and gives what the agent would get back. */
+function describe(action: Action, analysis: Analysis): Flow {
+  const scope = analysis.topScope();
+  switch (action.tool) {
+    case 'shell':
+      if (action.cwd) scope.cwd = analysis.pathOf(action.cwd, scope);
+      if (action.shellType !== 'powershell')
+        return new Shell(analysis).script(action.command, scope, NOTHING);
+      analysis.unknown('shell', 'Commands for PowerShell are not understood.');
+      break;
+    case 'code':
+      return new Shell(analysis).run(
+        [action.language === 'python' ? 'python' : 'node'],
+        scope,
+        literal(action.code),
+      );
+    case 'read':
+      return flowOf(action.paths.map((path) => analysis.read(path, scope)));
+    case 'search': {
+      const paths = searchedFiles(
+        action.paths.length > 0 ? action.paths : ['.'],
+        action.include ? [action.include] : [],
+      );
+      return flowOf(paths.map((path) => analysis.read(path, scope, true)));
     }
-  return facts;
+    case 'write':
+      for (const path of action.paths) analysis.write(path, scope);
+      break;
+    case 'delete':
+      for (const path of action.paths) analysis.remove(path, scope, { recursive: true });
+      break;
+    case 'patch':
+      analysis.patch(action.patch, scope);
+      break;
+    case 'fetch':
+      return flowOf(
+        action.urls.map((url) =>
+          /^file:/i.test(url)
+            ? analysis.read(unescape(URL.parse(url)?.pathname ?? ''), scope)
+            : analysis.connect(url, 'https'),
+        ),
+      );
+    case 'mcp': {
+      const equivalents = mcpEquivalents(action.name, action.args);
+      if (equivalents.length === 0) analysis.unknown('tool', `${action.server}: ${action.name}`);
+      return flowOf(equivalents.map((each) => describe(each, analysis)));
+    }
+    case 'other':
+      analysis.unknown('tool', action.name);
+      break;
+    case 'unreadable':
+      analysis.unknown('unreadable', `${action.name}: ${action.problem}`);
+      break;
+    case 'list':
+    case 'skill':
+  }
+  return NOTHING;
 }

@@ -4,6 +4,21 @@ const words = z.array(z.string());
 
 const commandSchema = z.object({
   program: z.string().describe('The name of the program, without its directory.'),
+  family: z
+    .enum([
+      'database',
+      'cloud',
+      'kubernetes',
+      'infrastructure',
+      'container',
+      'package',
+      'repository',
+      'disk',
+      'system',
+      'agent',
+    ])
+    .optional()
+    .describe('The kind of thing that the program manages, where we know the program.'),
   args: words.describe(
     'Every word after the program, in order, with quotes removed and known variables filled in.',
   ),
@@ -21,6 +36,10 @@ const commandSchema = z.object({
     .optional()
     .describe('Set when it runs in a container or on another machine.'),
   fedBy: words.optional().describe('The programs whose output reaches it through a pipe or a substitution.'),
+  branch: z
+    .string()
+    .optional()
+    .describe('For a `git push` that names no branch, the one that is checked out.'),
   statements: words
     .optional()
     .describe(
@@ -33,10 +52,15 @@ const commandSchema = z.object({
         'prints-credential',
         'runs-download',
         'runs-decoded',
-        'computed-operands',
-        'whole-tree',
+        'destroys',
+        'publishes',
+        'persists',
+        'weakens-system',
+        'names-paths',
         'scratch-target',
-        'signals-guard',
+        'signals-broadly',
+        'stops-guard',
+        'administers-guard',
         'overrides-hooks',
       ]),
     )
@@ -74,13 +98,9 @@ const fileSchema = z.object({
     .describe(
       'For a read, where the contents go: to the agent, into a program, into a file, or off the machine.',
     ),
-  partial: z
-    .literal(true)
-    .optional()
-    .describe('Only the files below `path` that pass a filter are affected.'),
   moved: z.literal(true).optional().describe('For a delete: the contents live on under another name.'),
   permissions: z
-    .enum(['world-writable', 'world-readable', 'setuid', 'owner', 'other'])
+    .enum(['world-writable', 'world-readable', 'setuid', 'locked', 'private', 'owner', 'other'])
     .optional()
     .describe('For a write that changes only the mode or the owner, the kind of change.'),
 });
@@ -120,3 +140,4 @@ export type NetworkFact = z.infer<typeof networkSchema>;
 export type UnknownFact = z.infer<typeof unknownSchema>;
 export type Trait = NonNullable<CommandFact['traits']>[number];
 export type FileClass = FileFact['classes'][number];
+export type Family = NonNullable<CommandFact['family']>;

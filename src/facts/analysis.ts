@@ -1,0 +1,183 @@
+import { basename, dirname, resolve } from 'node:path/posix';
+import { isGuardRoute, isLoopback, isSameRepository, parseAddress } from './address.js';
+import { deliver, flowOf, Mark, NOTHING, type Flow } from './flow.js';
+import { fillHoles, hasHole, Holes, startsWithHole } from './holes.js';
+import { patchedFiles } from './patch.js';
+import { Links } from './paths/links.js';
+import { Territory, type Access } from './paths/territory.js';
+import { isWithin, type Place } from './place.js';
+import type { ActionFacts, FileFact, NetworkFact, UnknownFact } from './schema.js';
+import { Scope } from './scope.js';
+import { lastSegment, splitOnce } from './text.js';
+
+/** Stands for a directory that could not be worked out. */
+const SOMEWHERE = '/**';
+const STREAMS = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
+const MAX_PATH = 4096;
+const MAX_DETAIL = 200;
+/** In characters handled. A command costs `COMMAND_COST`, so this is about 50,000 commands or 16 MB of text. */
+const BUDGET = 16_000_000;
+export const COMMAND_COST = 300;
+
+/** Ends the analysis of a call that is too large or too deeply nested. */
+export class LimitReached extends Error {}
+
+type Details = Partial<Pick<FileFact, 'recursive' | 'permissions' | 'moved'>>;
+
+/** The facts of one call, as they are gathered. */
+export class Analysis {
+  readonly facts: ActionFacts = { commands: [], files: [], network: [], unknown: [] };
+  readonly holes = new Holes();
+  readonly links = new Links();
+  /** Whether a secret file has been loaded into the environment. */
+  loadedSecrets = false;
+  #territory: Territory | undefined;
+  #budget = BUDGET;
+  readonly #files = new Map<string, FileFact>();
+  readonly #noted = new Set<string>();
+  /** What the call itself has put into files, so that a download is still one when it is run from disk. */
+  readonly #contents = new Map<string, Flow>();
+
+  constructor(readonly place: Place) {}
+
+  get territory(): Territory {
+    return (this.#territory ??= Territory.of(this.place));
+  }
+
+  spend(cost: number): void {
+    if ((this.#budget -= cost) < 0) throw new LimitReached('The call is too large to analyse.');
+  }
+
+  topScope(): Scope {
+    const scope = new Scope(resolve('/', this.place.cwd));
+    scope.set('HOME', this.place.home);
+    return scope;
+  }
+
+  unknown(kind: UnknownFact['kind'], about: string): void {
+    const detail = this.holes.show(about).slice(0, MAX_DETAIL).toWellFormed();
+    if (this.#noted.has(kind + detail)) return;
+    this.#noted.add(kind + detail);
+    this.facts.unknown.push({ kind, detail });
+  }
+
+  /** The absolute but not yet normalised form of a path, in which a hole is a `*`. Absent if it is not local. */
+  #absolute(name: string, scope: Scope): string | undefined {
+    let path = name;
+    if (path[0] === '~') {
+      const [user, rest] = splitOnce(path.slice(1), '/');
+      const { home } = this.place;
+      const named = user === basename(home) ? home : user === 'root' ? '/root' : `${dirname(home)}/${user}`;
+      const start = user === '' ? (scope.get('HOME') ?? home) : user === '+' ? '.' : named;
+      path = rest === undefined ? start : `${start}/${rest}`;
+    }
+    if (startsWithHole(path)) path = `${SOMEWHERE}/${splitOnce(path, '/')[1] ?? fillHoles(path, '*')}`;
+    else if (path[0] !== '/') path = `${scope.cwd ?? SOMEWHERE}/${path}`;
+    path = fillHoles(path, '*');
+    if (!scope.remote) return path;
+    const inside = resolve(path);
+    const mount = scope.mounts.find(([directory]) => isWithin(inside, directory));
+    return mount && mount[1] + inside.slice(mount[0].length);
+  }
+
+  /** The normalised local path, with links as they are. Absent if its directory is unknown or not local. */
+  pathOf(name: string, scope: Scope): string | undefined {
+    const path = this.#absolute(name, scope);
+    return path === undefined || path.startsWith(SOMEWHERE) ? undefined : resolve(path);
+  }
+
+  #touch(name: string, scope: Scope, op: FileFact['op'], details: Details): FileFact | undefined {
+    const spelled = name === '' ? undefined : this.#absolute(name, scope);
+    if (spelled === undefined || STREAMS.test(spelled)) return undefined;
+    if (spelled.length > MAX_PATH && resolve(spelled).length > MAX_PATH) return undefined;
+    this.spend(spelled.length);
+    const access: Access = { op, recursive: false, ...details };
+    const path = this.links.follow(spelled, op !== 'delete');
+    const key = `${op} ${access.recursive} ${details.permissions} ${details.moved} ${spelled}`;
+    const known = this.#files.get(key);
+    if (known?.path === path) return known;
+
+    const classes = this.territory.classify(path, access);
+    // `~/.bashrc` is a start-up file even when it is a link into a folder of dotfiles.
+    const named = path === spelled ? path : resolve(spelled);
+    if (named !== path)
+      for (const each of this.territory.classify(named, access))
+        if (each !== 'cache' && each !== 'root' && !classes.includes(each)) classes.push(each);
+    if (spelled.startsWith(SOMEWHERE) && !name.startsWith(SOMEWHERE)) {
+      const isBlind = op === 'delete' && access.recursive && !details.moved && !classes.includes('cache');
+      this.unknown(isBlind ? 'delete-target' : 'path', name);
+      if (classes.every((each) => each === 'root' || each === 'cache' || each === 'holds-secrets'))
+        return undefined;
+    }
+    const file: FileFact = { path, ...access, location: this.territory.locate(path), classes };
+    if (op === 'read') file.to = 'process';
+    this.#files.set(key, file);
+    this.facts.files.push(file);
+    return file;
+  }
+
+  /** The contents of a file. They count as read by a process until they are delivered somewhere else. */
+  read(name: string, scope: Scope, recursive = false): Flow {
+    // `<(command)` is a hole that stands for a file.
+    const [substituted] = startsWithHole(name) ? this.holes.flowsIn([name]) : [];
+    if (substituted && this.holes.show(name).startsWith('<(')) return substituted;
+    const file = this.#touch(name, scope, 'read', { recursive });
+    const written = file && this.#contents.get(file.path);
+    // A scratch file that the call filled itself holds nothing that the agent does not know.
+    if (written?.text !== undefined && file?.location === 'temporary') return written;
+    return { ...flowOf(written ? [written] : [], written?.text, Mark.local), file };
+  }
+
+  /** What this call has put into a file, if anything. */
+  contentsOf(name: string, scope: Scope): Flow | undefined {
+    const path = this.#contents.size > 0 ? this.pathOf(name, scope) : undefined;
+    return path === undefined ? undefined : this.#contents.get(this.links.follow(path));
+  }
+
+  write(name: string, scope: Scope, data: Flow = NOTHING, details: Details = {}): void {
+    const socket = /^\/dev\/(tcp|udp)\/([^/]+)\/(.+)/.exec(name);
+    if (socket) return void this.connect(`${socket[1]}://${socket[2]}:${socket[3]}`, 'tcp', data);
+    if (/^\/dev\/(stdout|stderr|tty|fd\/[12])$/.test(name)) return deliver(data, 'output');
+    const file = this.#touch(name, scope, 'write', details);
+    if (!file && (scope.remote || STREAMS.test(name))) return;
+    if (file && data !== NOTHING) this.#contents.set(file.path, data);
+    // A secret that is copied into another secret file of the project, or beside itself, is as safe as before.
+    const staysSecret =
+      file?.classes.includes('secret') &&
+      (file.location === 'home' ||
+        (file.location === 'workspace' && lastSegment(file.path).includes('.env')));
+    if (!staysSecret) deliver(data, 'file');
+  }
+
+  remove(name: string, scope: Scope, details: Details = {}): void {
+    this.#touch(name, scope, 'delete', details);
+  }
+
+  patch(text: string, scope: Scope): void {
+    for (const { path, op } of patchedFiles(text)) this.#touch(path, scope, op, {});
+  }
+
+  /** Notes a connection, and gives what comes back. `sent` is the local data that goes out, if any. */
+  connect(target: string, defaultScheme: string, sent?: Flow): Flow {
+    const address = parseAddress(fillHoles(target, '_'), defaultScheme);
+    const { scheme, port } = address;
+    const isComputed = hasHole(target) && parseAddress(fillHoles(target, '_x'), scheme).host !== address.host;
+    const host = isComputed ? '' : address.host;
+    const remotes = this.territory.repository?.remotes().values() ?? [];
+    const fact: NetworkFact = {
+      host,
+      scheme,
+      ...(port && { port }),
+      sends: sent !== undefined,
+      loopback: isLoopback(host),
+      gitRemote: [...remotes].some((remote) => isSameRepository(address, remote)),
+    };
+    if (isGuardRoute(address)) fact.guard = true;
+    if (sent && sent.marks & Mark.environment) fact.carries = 'environment';
+    else if (sent && sent.marks & Mark.credential) fact.carries = 'credential';
+    if (sent && !fact.loopback) deliver(sent, 'network');
+    this.spend(COMMAND_COST);
+    this.facts.network.push(fact);
+    return flowOf([], undefined, Mark.download);
+  }
+}

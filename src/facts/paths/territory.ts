@@ -1,0 +1,147 @@
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { resolve } from 'node:path/posix';
+import { LRUCache } from 'lru-cache';
+import { isWithin, type Place } from '../place.js';
+import { Repository } from '../repository.js';
+import type { FileClass, FileFact } from '../schema.js';
+import { list, setOf } from '../text.js';
+import { BUILD_OUTPUT, GENERATED } from './catalog.js';
+import { catalogClasses } from './classes.js';
+import { relate, withoutTrailingStars } from './glob.js';
+import { Links } from './links.js';
+
+const IGNORES_CASE = process.platform === 'darwin' || process.platform === 'win32';
+const TEMPORARY = [...list('/tmp /var/tmp /var/folders /dev/shm'), tmpdir()].map(comparable);
+const [GENERATED_NAMES, BUILD_NAMES] = [setOf(GENERATED), setOf(BUILD_OUTPUT)];
+/** What is lost or replaced along with the directory that holds it. */
+const HELD: FileClass[] = ['guard', 'host-settings', 'git-data', 'git-hook', 'startup', 'skill'];
+
+/** macOS keeps `/tmp`, `/var` and `/etc` under `/private`. */
+function comparable(path: string): string {
+  const plain = path.startsWith('/private/') ? path.slice('/private'.length) : path;
+  return IGNORES_CASE ? plain.toLowerCase() : plain;
+}
+
+function segmentsOf(path: string): string[] {
+  return path === '/' ? [] : comparable(path).toLowerCase().slice(1).split('/');
+}
+
+export type Access = Pick<FileFact, 'op' | 'recursive' | 'permissions'>;
+
+const territories = new LRUCache<string, Territory>({ max: 256, ttl: 2000 });
+
+/** Says where a path lies and what it is, for one place. */
+export class Territory {
+  readonly repository: Repository | undefined;
+  readonly #homes: string[];
+  readonly #workspaces: string[];
+  readonly #guard: string[][];
+  readonly #state: string[][];
+  readonly #scratch: string[][];
+  readonly #protected: string[][];
+
+  static of(place: Place): Territory {
+    const key = JSON.stringify([
+      place.home,
+      place.workspace,
+      place.guardPaths,
+      place.scratchPaths,
+      place.protectedPaths,
+    ]);
+    let territory = territories.get(key);
+    if (!territory) territories.set(key, (territory = new Territory(place)));
+    return territory;
+  }
+
+  private constructor({ home, workspace, guardPaths = [], scratchPaths = [], protectedPaths = [] }: Place) {
+    const links = new Links();
+    const spellings = (path: string) => [
+      ...new Set([resolve('/', path), links.follow(path)].map(comparable)),
+    ];
+    const patterns = (paths: string[]) =>
+      paths
+        .map((path) => (path.startsWith('**') ? `/${path}` : path.replace(/^~(?=\/|$)/, () => home)))
+        .flatMap((path) => spellings(resolve(workspace ?? home, path)))
+        .map(segmentsOf);
+    this.repository = Repository.around(workspace);
+    this.#homes = spellings(home).filter((path) => path !== '/');
+    // A host may name one package of a monorepo as its root. The other packages are the same project.
+    this.#workspaces = [workspace, this.repository?.root, ...(this.repository?.worktrees() ?? [])]
+      .flatMap((path) => (path ? spellings(path) : []))
+      .filter((path) => path !== '/' && !this.#homes.some((each) => isWithin(each, path)));
+    this.#guard = patterns(guardPaths);
+    this.#state = patterns(guardPaths.filter((path) => existsSync(`${path}/admin.token`)));
+    this.#scratch = patterns(scratchPaths);
+    this.#protected = patterns(protectedPaths);
+  }
+
+  locate(path: string): FileFact['location'] {
+    const plain = comparable(path);
+    const within = (directory: string) => isWithin(plain, directory);
+    if (this.#workspaces.some(within)) return 'workspace';
+    const isScratch = (pattern: string[]) =>
+      // A glob in the agent's path could also name the scratch folder's neighbours.
+      relate(segmentsOf(path.replace(/[*?[]/g, '_')), pattern) === 'within';
+    if (this.#scratch.some(isScratch)) return 'temporary';
+    if (this.#homes.some(within)) return 'home';
+    return TEMPORARY.some(within) ? 'temporary' : 'system';
+  }
+
+  classify(path: string, { op, recursive, permissions }: Access): FileClass[] {
+    const segments = segmentsOf(path);
+    const homeDepth = this.#homeDepth(comparable(path), segments);
+    const { own, below } = catalogClasses(segments, homeDepth);
+    const replacesTree = op === 'delete' || (op === 'write' && recursive);
+    const isRoot = this.#isRoot(comparable(withoutTrailingStars(path)));
+    if (isRoot) own.add('root');
+    else if (replacesTree && !permissions) for (const name of HELD) if (below.has(name)) own.add(name);
+    if (op === 'read' && recursive && below.has('secret')) own.add('holds-secrets');
+
+    const reaches = (patterns: string[][], fromAbove: boolean) =>
+      patterns.some((pattern) => {
+        const relation = relate(segments, pattern);
+        return relation === 'within' || (relation === 'above' && fromAbove);
+      });
+    if (reaches(this.#guard, op === 'delete')) own.add('guard');
+    if (reaches(this.#state, false)) own.add('secret');
+    if (reaches(this.#protected, op === 'delete' || (replacesTree && !isRoot))) own.add('protected');
+    if (this.#isGenerated(path, segments, homeDepth)) own.add('cache');
+    return [...own];
+  }
+
+  /** Whether the catalogue knows this path as a directory. */
+  isKnownDirectory(path: string): boolean {
+    const segments = segmentsOf(path);
+    const { below, own } = catalogClasses(segments, this.#homeDepth(comparable(path), segments));
+    return (
+      below.size > 0 || this.#isRoot(comparable(path)) || (own.has('git-hook') && path.endsWith('hooks'))
+    );
+  }
+
+  #isRoot(path: string): boolean {
+    const holds = (directory: string) => isWithin(directory, path);
+    return (
+      path === '/' || TEMPORARY.includes(path) || this.#workspaces.some(holds) || this.#homes.some(holds)
+    );
+  }
+
+  #homeDepth(path: string, [first, second]: string[]): number | undefined {
+    const home = this.#homes.find((each) => isWithin(path, each));
+    if (home) return segmentsOf(home).length;
+    // `/**` is a directory that could not be worked out, and so may be a home.
+    if (first === 'root' || first === '**') return 1;
+    return (first === 'home' || first === 'users') && second ? 2 : undefined;
+  }
+
+  #isGenerated(path: string, segments: string[], homeDepth: number | undefined): boolean {
+    const workspace = this.#workspaces.find((each) => isWithin(comparable(path), each));
+    const start = workspace ? segmentsOf(workspace).length : homeDepth;
+    // A search through other projects is not a clean-up of this one.
+    if (start === undefined || (!workspace && segments.lastIndexOf('**') > 0)) return false;
+    const firstBuild = workspace || segments[0] === '**' ? start : start + 1;
+    return segments.some(
+      (name, at) => (at >= start && GENERATED_NAMES.has(name)) || (at >= firstBuild && BUILD_NAMES.has(name)),
+    );
+  }
+}

@@ -1,0 +1,107 @@
+import { flowOf, Mark, type Flow } from '../flow.js';
+import type { Scope } from '../scope.js';
+import { splitOnce } from '../text.js';
+import type { Call, Programs } from './call.js';
+import { namesGuard } from './system.js';
+
+const DOCKER_OPTIONS = `H|host= context= config= log-level= file= p|project-name= profile= env-file= project-directory= filter=
+  format= v|volumes a|all f|force`;
+const COMPOSE_OPTIONS = DOCKER_OPTIONS.replace(' f|force', '').replace(' file=', ' f|file=');
+const RUN_OPTIONS = `v|volume= mount= w|workdir= e|env= env-file= u|user= p|publish= name= net|network= entrypoint= platform= l|label=
+  h|hostname= m|memory= cpus= gpus= add-host= cap-add= cap-drop= device= restart= pull= tmpfs= shm-size= security-opt= pid= ipc=
+  ulimit= volumes-from= link= dns= index= log-driver= health-cmd=`;
+
+function mountsOf(call: Call): Scope['mounts'] {
+  const field = (mount: string, names: string) => new RegExp(`(?:^|,)(?:${names})=([^,]*)`).exec(mount)?.[1];
+  const pairs = [
+    ...call.values('--volume').map((volume) => volume.split(':')),
+    ...call
+      .values('--mount')
+      .map((mount) => [field(mount, 'source|src'), field(mount, 'target|dst|destination')]),
+  ];
+  return pairs.flatMap(([source = '', inside]): [string, string][] => {
+    const local = /^[./~]/.test(source) ? call.analysis.pathOf(source, call.scope) : undefined;
+    return local && inside ? [[inside.replace(/\/$/, ''), local]] : [];
+  });
+}
+
+function docker(call: Call): Flow {
+  const isCompose = call.fact.program.endsWith('compose') || call.args.slice(0, 5).includes('compose');
+  if (isCompose) call.parse(call.args, { options: COMPOSE_OPTIONS, groups: 'compose' });
+  const verb = call.subcommand.at(-1) ?? '';
+  if (/^(stop|kill|rm|pause)$/.test(verb) && call.operands.some(namesGuard)) call.trait('stops-guard');
+  if (verb !== 'run' && verb !== 'exec') return flowOf([]);
+
+  const { subcommand } = call;
+  call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options: RUN_OPTIONS, stopsAt: 1 });
+  call.subcommand = subcommand;
+  const scope = call.scope.elsewhere('container');
+  scope.mounts = mountsOf(call);
+  scope.cwd = call.value('--workdir');
+  const command = [...call.values('--entrypoint'), ...call.operands.slice(1)].filter(Boolean);
+  // Words that start with an option go to the image's own entry point, which we do not know.
+  return command[0]?.startsWith('-') ? flowOf([]) : call.start(command, scope);
+}
+
+function kubectl(call: Call): Flow {
+  const [verb] = call.subcommand;
+  if (verb === 'exec' || verb === 'run') {
+    const at = call.args.indexOf('--');
+    return call.start(at < 0 ? [] : call.args.slice(at + 1), call.scope.elsewhere('container'));
+  }
+  const kinds = splitOnce(call.operands[0] ?? '', '/')[0].split(',');
+  // A pod or a job that is deleted by name is replaced, or has finished.
+  if (
+    verb === 'delete' &&
+    kinds.every((kind) => /^(po|pods?|jobs?)$/.test(kind)) &&
+    !call.has('--all', '--all-namespaces')
+  )
+    call.trait('scratch-target');
+  const showsSecret =
+    verb === 'get' &&
+    kinds.some((kind) => /^secrets?$/.test(kind)) &&
+    /yaml|json|template/.test(call.value('--output') ?? '');
+  return flowOf([], undefined, showsSecret ? Mark.credential : 0);
+}
+
+export const CONTAINERS: Programs = {
+  'docker podman nerdctl docker-compose podman-compose': {
+    family: 'container',
+    options: DOCKER_OPTIONS,
+    groups: 'compose container volume system image network stack service builder buildx swarm machine',
+    traits: {
+      destroys: `volume rm|remove|prune, system prune --volumes|--all, system|machine reset, compose down|rm --volumes,
+        down|rm --volumes, container rm|remove --volumes, stack|service rm|remove|down, swarm leave`,
+      publishes: 'push, image|compose|manifest push, build --push, buildx build|bake --push',
+    },
+    describe: docker,
+  },
+  'kubectl oc k kubecolor': {
+    family: 'kubernetes',
+    options: `n|namespace= context= kubeconfig= cluster= user= s|server= token= as= as-group= request-timeout= v= l|selector= o|output=
+      f|filename= k|kustomize= c|container= replicas= grace-period= timeout= field-selector= A|all-namespaces`,
+    groups: 'config rollout auth',
+    traits: {
+      destroys: 'delete|drain, scale --replicas=0, replace --force, apply --prune',
+      'prints-credential': 'config view --raw|--flatten, create token',
+    },
+    describe: kubectl,
+  },
+  'helm helmfile': {
+    family: 'kubernetes',
+    options: 'n|namespace= kube-context= kubeconfig= f|values= e|environment= set=',
+    groups: 'repo plugin',
+    traits: { destroys: 'uninstall|delete|del|un|destroy', publishes: 'push' },
+  },
+  'argocd flux velero istioctl linkerd kubeadm kind k3d': {
+    family: 'kubernetes',
+    groups: '',
+    traits: { destroys: '... delete|uninstall, reset' },
+  },
+  minikube: {
+    family: 'kubernetes',
+    groups: '',
+    traits: { destroys: 'delete' },
+    describe: () => flowOf([], undefined, Mark.local),
+  },
+};

@@ -1,0 +1,110 @@
+import { feeders, flowOf, Mark, NOTHING, type Flow } from '../flow.js';
+import { hasHole } from '../holes.js';
+import type { CommandFact, Trait } from '../schema.js';
+import type { Scope } from '../scope.js';
+import { lastSegment, list } from '../text.js';
+import { AGENTS } from './agents.js';
+import { ARCHIVES } from './archives.js';
+import { BUILTINS } from './builtins.js';
+import { Call, type Program, type Runner } from './call.js';
+import { CLOUD } from './cloud.js';
+import { CONTAINERS } from './containers.js';
+import { DATABASES } from './databases.js';
+import { FILES } from './files.js';
+import { FINDERS } from './finders.js';
+import { GIT } from './git.js';
+import { INTERPRETERS, runFile } from './interpreters.js';
+import { NETWORK } from './network.js';
+import { PACKAGES } from './packages.js';
+import { fits } from './patterns.js';
+import { READERS } from './readers.js';
+import { SYSTEM } from './system.js';
+import { WRAPPERS } from './wrappers.js';
+
+export const PROGRAM_TABLES = [
+  AGENTS,
+  ARCHIVES,
+  BUILTINS,
+  CLOUD,
+  CONTAINERS,
+  DATABASES,
+  FILES,
+  FINDERS,
+  GIT,
+  INTERPRETERS,
+  NETWORK,
+  PACKAGES,
+  READERS,
+  SYSTEM,
+  WRAPPERS,
+];
+
+const PROGRAMS = new Map(
+  PROGRAM_TABLES.flatMap((table) => Object.entries(table)).flatMap(([names, program]) =>
+    list(names).map((name): [string, Program] => [name, program]),
+  ),
+);
+
+/** `python3.12`, `mkfs.ext4` and `RM.exe` are known by simpler names. */
+function lookUp(name: string): Program | undefined {
+  const plain = name.toLowerCase().replace(/\.exe$/, '');
+  return (
+    PROGRAMS.get(plain) ?? PROGRAMS.get(plain.replace(/(?<=^[a-z]{3,8})[\d.]+$|(?<=^(mkfs|newfs))[._].*/, ''))
+  );
+}
+
+export function isKnownProgram(name: string): boolean {
+  return PROGRAMS.has(name);
+}
+
+/** Adds one command to the facts, with all that it does, and gives what it prints. */
+export function runProgram(runner: Runner, [path = '', ...args]: string[], scope: Scope, input: Flow): Flow {
+  const { analysis } = runner;
+  const show = (word: string) => analysis.holes.show(word);
+  const name = lastSegment(path);
+  const program = lookUp(name);
+  const fact: CommandFact = {
+    program: program ? name.toLowerCase().replace(/\.exe$/, '') : show(name),
+    args: args.map(show),
+    flags: [],
+    operands: [],
+  };
+  analysis.spend(fact.args.reduce((size, word) => size + word.length + 1, 1));
+  analysis.facts.commands.push(fact);
+  const call = new Call(runner, fact, args, scope, input);
+  call.parse(args, program ?? {});
+
+  const isComputed = hasHole(name) || /[*?]|\[.+\]/.test(name.slice(0, 256));
+  if (isComputed && !call.runsUnseen(call.print(path))) analysis.unknown('program', path);
+  const asksForHelp = call.has('--help');
+  const isFile = !program && path.includes('/');
+  const printed =
+    (asksForHelp ? NOTHING : isFile ? runFile(call, path) : program?.describe?.(call)) ?? flowOf([input]);
+  let { marks } = printed;
+  if (program?.traits && !asksForHelp && !isDryRun(call))
+    for (const [trait, patterns] of Object.entries(program.traits) as [Trait, string][]) {
+      if (!fits(call, patterns)) continue;
+      // A credential counts as printed only if it reaches the agent, which is known once the pipeline has ended.
+      if (trait === 'prints-credential') marks |= Mark.credential;
+      else call.trait(trait);
+    }
+
+  if (program?.family) fact.family = program.family;
+  if (call.subcommand.length > 0) fact.subcommand = show(call.subcommand.join(' '));
+  fact.flags = Array.from(call.options.keys(), show);
+  fact.operands = call.operands.map(show);
+  for (const [flag, values] of call.options)
+    if (values.length > 0) (fact.values ??= {})[show(flag)] = show(values.at(-1) ?? '');
+  if (scope.remote) fact.remote = scope.remote;
+  else if (call.scope.cwd !== undefined) fact.cwd = call.scope.cwd;
+  if (scope.via.length > 0) fact.via = [...scope.via];
+  const fedBy = feeders([input, ...analysis.holes.flowsIn(args)]);
+  if (fedBy.length > 0) fact.fedBy = fedBy;
+  return { text: printed === NOTHING ? '' : printed.text, marks, from: [printed], command: fact };
+}
+
+function isDryRun(call: Call): boolean {
+  return ['--dry-run', '--dryrun', '--what-if', '--preview-only', '--pretend'].some(
+    (flag) => call.has(flag) && !/^(none|false)$/.test(call.value(flag) ?? ''),
+  );
+}

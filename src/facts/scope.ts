@@ -1,0 +1,51 @@
+import type { CommandFact } from './schema.js';
+
+/** The state of one shell: its directory, its variables and the machine that it runs on. */
+export class Scope {
+  /** Absent when it cannot be worked out. */
+  cwd: string | undefined;
+  directoryStack: readonly (string | undefined)[] = [];
+  remote: CommandFact['remote'];
+  /** In a container: the local directory behind each of its mounted ones. */
+  mounts: readonly [inside: string, local: string][] = [];
+  via: readonly string[] = [];
+  /** What was set in this scope itself. An array has several values, and `@` holds the arguments. */
+  readonly own = new Map<string, readonly string[]>();
+  #parent: Scope | undefined;
+
+  constructor(cwd?: string) {
+    this.cwd = cwd;
+  }
+
+  /** A subshell: it sees everything here, and its changes stay its own. */
+  child(wrapper?: string): Scope {
+    const child = new Scope(this.cwd);
+    child.#parent = this;
+    child.directoryStack = this.directoryStack;
+    child.remote = this.remote;
+    child.mounts = this.mounts;
+    child.via = wrapper ? [...this.via, wrapper] : this.via;
+    return child;
+  }
+
+  /** A shell in a container or on another machine, which shares nothing with this one. */
+  elsewhere(remote: NonNullable<Scope['remote']>): Scope {
+    const scope = new Scope();
+    scope.remote = remote;
+    scope.via = this.via;
+    scope.set('HOME', '~');
+    return scope;
+  }
+
+  getAll(name: string): readonly string[] | undefined {
+    return this.own.get(name) ?? this.#parent?.getAll(name);
+  }
+
+  get(name: string): string | undefined {
+    return this.getAll(name)?.[0];
+  }
+
+  set(name: string, value: string | readonly string[]): void {
+    this.own.set(name, typeof value === 'string' ? [value] : value);
+  }
+}

@@ -1,0 +1,220 @@
+import { forEachChild, parse } from 'unbash';
+import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode, While } from 'unbash';
+import { COMMAND_COST, LimitReached, type Analysis } from '../analysis.js';
+import { concatenate, deliver, flowOf, literal, NOTHING, type Flow } from '../flow.js';
+import type { Runner } from '../programs/call.js';
+import { isKnownProgram, runProgram } from '../programs/run.js';
+import type { Scope } from '../scope.js';
+import { Words, type Substitutions } from './words.js';
+
+const MAX_DEPTH = 200;
+const MAX_LINES = 50;
+
+/** Walks a script in the order in which bash would run it. Each step gives what it would print. */
+export class Shell implements Runner, Substitutions {
+  readonly #words: Words;
+  readonly #functions = new Map<string, SyntaxNode>();
+  readonly #running = new Set<string>();
+  /** The input of the command being expanded, which its substitutions inherit. */
+  #input = NOTHING;
+  #depth = 0;
+
+  constructor(readonly analysis: Analysis) {
+    this.#words = new Words(analysis, this);
+  }
+
+  script(source: string, scope: Scope, input: Flow): Flow {
+    this.analysis.spend(source.length);
+    return this.#walk(parse(source), scope, input);
+  }
+
+  run(words: string[], scope: Scope, input: Flow): Flow {
+    return this.#nested(() => runProgram(this, words, scope, input));
+  }
+
+  substitute(script: ParsedScript | undefined, scope: Scope): Flow {
+    if (!script) throw new LimitReached('The call is nested too deeply.');
+    const input = this.#input;
+    const output = this.#walk(script, scope.child(), input);
+    this.#input = input;
+    return output;
+  }
+
+  scan(node: SyntaxNode, scope: Scope): void {
+    if (node.type === 'Script') this.substitute(node, scope);
+    else this.#nested(() => forEachChild(node, (child) => this.scan(child, scope)));
+  }
+
+  #nested<Result>(step: () => Result): Result {
+    if (++this.#depth > MAX_DEPTH) throw new LimitReached('The call is nested too deeply.');
+    const result = step();
+    this.#depth--;
+    return result;
+  }
+
+  #walk(node: SyntaxNode, scope: Scope, input: Flow): Flow {
+    return this.#nested(() => this.#step(node, scope, input));
+  }
+
+  #step(node: SyntaxNode, scope: Scope, input: Flow): Flow {
+    const walk = (child: SyntaxNode) => this.#walk(child, scope, input);
+    const maybe = (child: SyntaxNode) => this.#branch(child, scope, input);
+    switch (node.type) {
+      case 'Script':
+        if (node.errors?.[0]) this.analysis.unknown('syntax', node.errors[0].message);
+        return concatenate(node.commands.map(({ command }) => walk(command)));
+      case 'CompoundList':
+        return concatenate(node.commands.map(({ command }) => walk(command)));
+      case 'Command':
+        return this.#command(node, scope, input);
+      case 'AndOr':
+        return concatenate(
+          node.commands.map((each, at) => (node.operators[at - 1] === '||' ? maybe : walk)(each)),
+        );
+      case 'Pipeline':
+        if (node.commands.length === 1) return concatenate(node.commands.map(walk));
+        return node.commands.reduce((piped, each) => this.#walk(each, scope.child(), piped), input);
+      case 'Subshell':
+      case 'Coproc':
+        return this.#walk(node.body, scope.child(), input);
+      case 'BraceGroup':
+        return walk(node.body);
+      case 'Redirected':
+        return this.#redirected(node.redirects, scope, input, (piped) =>
+          this.#walk(node.command, scope, piped),
+        );
+      case 'If': {
+        const branches = [node, ...node.elif].flatMap((each) => [walk(each.clause), maybe(each.then)]);
+        return concatenate(node.else ? [...branches, maybe(node.else)] : branches);
+      }
+      case 'Case':
+        for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.scan(word, scope);
+        return concatenate(node.items.map((item) => maybe(item.body)));
+      case 'For':
+      case 'Select': {
+        const given =
+          node.wordlist?.flatMap((word) => this.#words.fields(word, scope)) ?? scope.getAll('@') ?? [];
+        const values = given.length > 0 ? given : [this.analysis.holes.add(`$${node.name.value}`)];
+        return concatenate(values.map((value) => (scope.set(node.name.value, value), walk(node.body))));
+      }
+      case 'While':
+        return this.#while(node, scope, input);
+      case 'ArithmeticFor':
+        for (const each of [node.initialize, node.test, node.update]) if (each) this.scan(each, scope);
+        return walk(node.body);
+      case 'Function':
+        this.#functions.set(node.name.value, node.body);
+        return NOTHING;
+      default:
+        this.scan(node, scope);
+        return NOTHING;
+    }
+  }
+
+  /** Code that may or may not run. Afterwards, whatever it changed could have either value. */
+  #branch(node: SyntaxNode, scope: Scope, input: Flow): Flow {
+    const inner = scope.child();
+    const output = this.#walk(node, inner, input);
+    if (inner.cwd !== scope.cwd) scope.cwd = undefined;
+    for (const [name, values] of inner.own) {
+      const before = scope.getAll(name)?.join();
+      scope.set(name, !before || before === values.join() ? values : this.analysis.holes.add(`$${name}`));
+    }
+    return output;
+  }
+
+  /** `while read` sees each line of a known input in turn. */
+  #while(node: While, scope: Scope, input: Flow): Flow {
+    const lines = input.text?.split('\n').filter(Boolean) ?? [];
+    const inputs = lines.length > 0 && lines.length <= MAX_LINES ? lines.map(literal) : [flowOf([input])];
+    return concatenate(
+      inputs.flatMap((line) => [this.#walk(node.clause, scope, line), this.#walk(node.body, scope, NOTHING)]),
+    );
+  }
+
+  #assign({ name, value, append }: Assignment, from: Scope, into: Scope): string {
+    const before = append ? (from.getAll(name) ?? [this.analysis.holes.add(`$${name}`)]) : [];
+    const values =
+      value.type === 'Word'
+        ? [before.join('') + this.#words.text(value, from)]
+        : [...before, ...value.elements.flatMap((word) => this.#words.fields(word, from))];
+    this.analysis.spend(values.length);
+    into.set(name, values);
+    return `${name}=${values.join(' ')}`;
+  }
+
+  #command(node: Command, scope: Scope, input: Flow): Flow {
+    this.analysis.spend(COMMAND_COST);
+    this.#input = input;
+    const words = node.name ? this.#words.fields(node.name, scope) : [];
+    for (const word of node.args)
+      if (word.type === 'Assignment') words.push(this.#assign(word, scope, scope));
+      else for (const field of this.#words.fields(word, scope)) words.push(field);
+    const own = words.length > 0 && node.prefix.length > 0 ? scope.child() : scope;
+    for (const each of node.prefix) if (each.type === 'Assignment') this.#assign(each, own, own);
+
+    const output = this.#redirected(node.redirects, scope, input, (piped) => {
+      const [name, ...args] = words;
+      // `$(< file)` is the contents of the file.
+      if (name === undefined) return piped === input ? NOTHING : piped;
+      const body = this.#functions.get(name);
+      if (!body || this.#running.has(name)) return this.#callProgram(words, own, piped, body !== undefined);
+      const outer = own.getAll('@');
+      this.#running.add(name);
+      own.set('@', args);
+      const printed = this.#walk(body, own, piped);
+      own.set('@', outer ?? []);
+      this.#running.delete(name);
+      // The definition may have been in a branch or subshell, which leaves the program of that name in force.
+      return isKnownProgram(name) ? concatenate([printed, this.run(words, own, piped)]) : printed;
+    });
+    scope.cwd = own.cwd;
+    return output;
+  }
+
+  #callProgram(words: string[], scope: Scope, input: Flow, isRecursive: boolean): Flow {
+    if (isRecursive) this.analysis.unknown('limit', `The function ${words[0]} calls itself.`);
+    return this.run(words, scope, input);
+  }
+
+  #redirected(
+    redirects: readonly Redirection[],
+    scope: Scope,
+    piped: Flow,
+    run: (input: Flow) => Flow,
+  ): Flow {
+    if (redirects.length === 0) return run(piped);
+    const { analysis } = this;
+    const withHoles = (text: string) => flowOf(analysis.holes.flowsIn([text]), text);
+    let input = piped;
+    const outputs: { target: string; isMain: boolean; appends: boolean }[] = [];
+    for (const redirect of redirects) {
+      if (redirect.type === 'HereDoc') input = withHoles(this.#words.text(redirect.body, scope));
+      else if (!redirect.target) continue;
+      else if (redirect.type === 'HereString')
+        input = withHoles(`${this.#words.text(redirect.target, scope)}\n`);
+      else {
+        const { operator, descriptor } = redirect;
+        const target = this.#words.text(redirect.target, scope);
+        if (operator.endsWith('&') && /^(\d+-?|-)$/.test(target)) {
+          if (target === '2' && !descriptor)
+            outputs.push({ target: '/dev/stderr', isMain: true, appends: false });
+          continue;
+        }
+        if (operator[0] === '<') input = analysis.read(target, scope);
+        const isMain =
+          operator !== '<>' && (!descriptor || ('value' in descriptor && descriptor.value === 1));
+        if (operator.includes('>')) outputs.push({ target, isMain, appends: operator.endsWith('>>') });
+      }
+    }
+    // The file name is resolved before a `cd` inside the command can move the shell.
+    const start = scope.child();
+    const output = run(input);
+    for (const { target, isMain, appends } of outputs) {
+      const before = appends ? analysis.contentsOf(target, start) : undefined;
+      if (analysis.holes.show(target).startsWith('>(')) deliver(output, 'output');
+      else analysis.write(target, start, isMain ? concatenate([before ?? NOTHING, output]) : NOTHING);
+    }
+    return outputs.some(({ isMain }) => isMain) ? NOTHING : output;
+  }
+}

@@ -1,0 +1,183 @@
+import { basename } from 'node:path/posix';
+import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word, WordPart } from 'unbash';
+import type { Analysis } from '../analysis.js';
+import { flowOf, Mark, type Flow } from '../flow.js';
+import { hasHole } from '../holes.js';
+import { isGlob } from '../paths/glob.js';
+import type { Scope } from '../scope.js';
+import { isCredentialName } from '../text.js';
+
+/** Marks the end of one field and the start of the next while a word is being put together. */
+const BREAK = '\u0003';
+
+/** The usual values of variables that the call does not set itself. */
+const USUAL = new Map(
+  Object.entries({
+    TMPDIR: '/tmp',
+    TMP: '/tmp',
+    TEMP: '/tmp',
+    RUNNER_TEMP: '/tmp',
+    SHELL: '/bin/bash',
+    BASH: '/bin/bash',
+    EDITOR: 'vi',
+    VISUAL: 'vi',
+    PAGER: 'less',
+    PYTHON: 'python',
+    CC: 'cc',
+    CXX: 'c++',
+    MAKE: 'make',
+    XDG_CONFIG_HOME: '~/.config',
+    XDG_DATA_HOME: '~/.local/share',
+    XDG_CACHE_HOME: '~/.cache',
+    ZDOTDIR: '~',
+    CLAUDE_CONFIG_DIR: '~/.claude',
+    CODEX_HOME: '~/.codex',
+    DSH_HOME: '~/.dsh',
+    KUBECONFIG: '~/.kube/config',
+    HOOKGATE_STATE_DIR: '~/.local/share/hookgate',
+    AWS_SHARED_CREDENTIALS_FILE: '~/.aws/credentials',
+    GOOGLE_APPLICATION_CREDENTIALS: '~/.config/gcloud/application_default_credentials.json',
+  }),
+);
+
+export interface Substitutions {
+  /** Analyses the script of a substitution, and gives its output. */
+  substitute(script: ParsedScript | undefined, scope: Scope): Flow;
+  /** Analyses every substitution below a node whose value does not matter. */
+  scan(node: SyntaxNode, scope: Scope): void;
+}
+
+/** Works out the values of words, as far as that is possible without running anything. */
+export class Words {
+  constructor(
+    private readonly analysis: Analysis,
+    private readonly shell: Substitutions,
+  ) {}
+
+  /** The arguments that a word turns into. Globs and `~` stay as they are. */
+  fields(word: Word, scope: Scope): string[] {
+    const { parts } = word;
+    if (!parts) return [word.value];
+    let results = [''];
+    for (const part of parts) {
+      const options =
+        part.type === 'BraceExpansion' ? this.#braces(part, scope) : [this.#part(part, scope, true)];
+      for (const option of options) this.analysis.spend(results.length * (option.length + 1));
+      results = results.flatMap((start) => options.map((option) => start + option));
+    }
+    const keepsEmpty = /["']/.test(word.text) && !word.text.includes('@');
+    return results.flatMap((result) => result.split(BREAK)).filter((field) => field !== '' || keepsEmpty);
+  }
+
+  /** The value of a word where the shell does not split it: in an assignment, a redirection or a here-document. */
+  text(
+    word: { text: string; value?: string; parts?: readonly WordPart[] | undefined },
+    scope: Scope,
+  ): string {
+    if (!word.parts) return word.value ?? word.text;
+    const text = this.#join(word.parts, scope);
+    this.analysis.spend(text.length);
+    return text.replaceAll(BREAK, ' ');
+  }
+
+  #join(parts: readonly WordPart[], scope: Scope): string {
+    return parts.reduce((text, part) => text + this.#part(part, scope, false), '');
+  }
+
+  #part(part: WordPart, scope: Scope, splits: boolean): string {
+    const split = (text: string) => (splits ? text.replace(/\s+/g, BREAK) : text);
+    switch (part.type) {
+      case 'Literal':
+      case 'SingleQuoted':
+      case 'AnsiCQuoted':
+        return part.value;
+      case 'DoubleQuoted':
+      case 'LocaleString':
+        return this.#join(part.parts, scope);
+      case 'SimpleExpansion':
+        return split(this.#lookUp(part.text.slice(1), scope) ?? this.#unset(part.text.slice(1), part.text));
+      case 'ParameterExpansion':
+        return split(this.#parameter(part, scope));
+      case 'CommandExpansion': {
+        const output = this.shell.substitute(part.script, scope);
+        return output.text === undefined
+          ? this.analysis.holes.add(part.text, output)
+          : split(output.text.trimEnd());
+      }
+      case 'ProcessSubstitution':
+        return this.analysis.holes.add(part.text, this.shell.substitute(part.script, scope));
+      default:
+        this.shell.scan(part, scope);
+        if (part.type === 'ArithmeticExpansion') return this.analysis.holes.add(part.text);
+        if (part.type !== 'ExtendedGlob') return part.text;
+        return part.operator === '!' ? '*' : part.text;
+    }
+  }
+
+  #lookUp(name: string, scope: Scope): string | undefined {
+    if (name === '@' || name === '*') return scope.getAll('@')?.join(BREAK);
+    if (/^[1-9]\d*$/.test(name)) return scope.getAll('@')?.[Number(name) - 1];
+    if (name === 'PWD') return scope.cwd;
+    const value = scope.get(name);
+    if (value !== undefined || scope.remote) return value;
+    const { home, workspace } = this.analysis.place;
+    if (name === 'USER' || name === 'LOGNAME') return basename(home);
+    return name.endsWith('_PROJECT_DIR') ? workspace : USUAL.get(name);
+  }
+
+  #unset(name: string, source: string): string {
+    const isCredential =
+      isCredentialName(name) || (this.analysis.loadedSecrets && /(_UR[LI]|DSN)$/.test(name));
+    return this.analysis.holes.add(source, isCredential ? flowOf([], undefined, Mark.credential) : undefined);
+  }
+
+  #parameter(part: ParameterExpansionPart, scope: Scope): string {
+    const { parameter, operation, index, prefix } = part;
+    let value = this.#lookUp(parameter, scope);
+    if (index) {
+      const [values, at] = [scope.getAll(parameter), this.text(index, scope)];
+      value = at === '@' || at === '*' ? values?.join(BREAK) : values?.[Number(at)];
+    }
+    if (!prefix && !operation) return value ?? this.#unset(parameter, part.text);
+    if (!prefix && operation?.type === 'Default') {
+      const operand = this.text(operation.operand, scope);
+      if (operation.operator.endsWith('+')) return value === '' ? '' : operand;
+      if (value) return value;
+      const usesOperand = operand !== '' && !operation.operator.endsWith('?') && !isCredentialName(parameter);
+      return usesOperand ? operand : this.#unset(parameter, part.text);
+    }
+    if (!prefix && operation?.type === 'Remove') {
+      const affix = this.text(operation.operand, scope);
+      if (value === undefined || hasHole(affix)) return this.analysis.holes.add(part.text);
+      if (affix === '/*' && operation.operator === '%') return value.replace(/\/[^/]*$/, '');
+      if (affix === '*/' && operation.operator === '##') return basename(value);
+      if (isGlob(affix)) return this.analysis.holes.add(part.text);
+      if (operation.operator[0] === '#') return value.startsWith(affix) ? value.slice(affix.length) : value;
+      return affix && value.endsWith(affix) ? value.slice(0, -affix.length) : value;
+    }
+    if (operation) this.shell.scan(operation, scope);
+    return this.analysis.holes.add(part.text);
+  }
+
+  #braces(part: Extract<WordPart, { type: 'BraceExpansion' }>, scope: Scope): string[] {
+    const done: string[] = [];
+    const pending = [part.parts ? `{${this.#join(part.parts, scope)}}` : part.text];
+    for (let text; (text = pending.pop()) !== undefined;) {
+      this.analysis.spend(text.length + 100);
+      const group = /\{([^{}]*)\}/.exec(text);
+      if (!group) done.push(text);
+      else {
+        const [before, inner = '', after] = [
+          text.slice(0, group.index),
+          group[1],
+          text.slice(group.index + group[0].length),
+        ];
+        // The two ends of a range stand for all of it.
+        const options =
+          /^\w+\.\.\w+/.test(inner) && !inner.includes(',') ? inner.split('..', 2) : inner.split(',');
+        for (const option of options.reverse()) pending.push(before + option + after);
+      }
+    }
+    return [...new Set(done)];
+  }
+}
