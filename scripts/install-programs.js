@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import which from 'which';
 import { PROGRAMS, programFolder } from '../test/system/programs.js';
 
 const run = (program, args) => execFileSync(program, args, { stdio: ['ignore', 'ignore', 'inherit'] });
@@ -24,9 +25,23 @@ function installFromNpm(folder, packages) {
   ]);
 }
 
+function installFromDebian(command, packages) {
+  if (which.sync(command, { nothrow: true })) return;
+  if (!which.sync('apt-get', { nothrow: true }) || process.getuid() !== 0)
+    throw new Error(`Put ${command} on PATH. On Debian: sudo apt-get install ${packages.join(' ')}`);
+  console.log(`Installing ${command}`);
+  process.env.DEBIAN_FRONTEND = 'noninteractive';
+  run('apt-get', ['update']);
+  run('apt-get', ['install', '-y', '--no-install-recommends', ...packages]);
+}
+
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PROGRAMS);
 for (const name of names) {
-  const { conda, npm } = PROGRAMS[name];
+  const { conda, npm, debian, command } = PROGRAMS[name];
+  if (debian) {
+    installFromDebian(command, debian);
+    continue;
+  }
   const folder = programFolder(name);
   const finished = join(folder, '.installed');
   if (existsSync(finished)) continue;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import which from 'which';
 
 const platform = `${process.platform}-${process.arch}`;
 
@@ -18,10 +19,14 @@ const DSH_PACKAGES = [
     .map((name) => `dsh-${name}@0.1.0-rc.8`),
 ].map((name) => `@deepseek-ai/${name}`);
 
-/** The outside programs that system tests and benchmarks run, each pinned and in a folder of its own. */
+/**
+ * The outside programs that system tests and benchmarks run. Each is pinned and in a folder of its own, but for
+ * the `debian` kind, which is the system's own `command` on PATH.
+ */
 export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
+  chromium: { debian: ['chromium'], command: 'chromium' },
   codex: { npm: ['@openai/codex@0.177.4'], path: 'node_modules/.bin/codex' },
   'gemini-cli': { npm: ['@google/gemini-cli@0.72.0'], path: 'node_modules/.bin/gemini' },
   'claude-code': {
@@ -47,8 +52,9 @@ export function programFolder(name) {
 }
 
 export function programPath(name) {
-  const path = join(programFolder(name), PROGRAMS[name].path);
-  if (!existsSync(path))
+  const { command, path: inFolder } = PROGRAMS[name];
+  const path = command ? which.sync(command, { nothrow: true }) : join(programFolder(name), inFolder);
+  if (!path || !existsSync(path))
     throw new Error(`${name} is not installed. Run: node scripts/install-programs.js ${name}`);
   return path;
 }
