@@ -7,6 +7,8 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
+    'audit-read-worker': 'src/audit/read-worker.ts',
+    'audit-write-worker': 'src/audit/write-worker.ts',
     'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
   outdir: 'dist',

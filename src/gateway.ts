@@ -1,8 +1,10 @@
 import type { Logger } from 'pino';
+import { auditPlugin } from '../plugins/audit/index.js';
 import { metricsPlugin } from '../plugins/metrics/index.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
 import { redactPlugin } from '../plugins/redact/index.js';
+import { openAuditLog, type AuditLog } from './audit/index.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
 import { CallMemory } from './hooks/call-memory.js';
@@ -31,6 +33,7 @@ export interface Gateway extends GatewayOptions {
   log: Logger;
   redactor: Redactor;
   instruments: Instruments;
+  audit: AuditLog;
   policy: LivePolicy;
   pipeline: Pipeline;
   hooks: SingleHooks;
@@ -70,6 +73,16 @@ async function openParts(
   const instruments = createInstruments();
   const operatorPlugins = config.plugins ?? [];
 
+  const audit = await openAuditLog({
+    state,
+    redactor,
+    onFailure(error, records) {
+      instruments.auditWriteFailures.inc(records);
+      log.error(error.message);
+    },
+  });
+  onClose(() => audit.close());
+
   const guardPaths = [
     state.path,
     config.file,
@@ -87,6 +100,8 @@ async function openParts(
       instruments.policyInfo.reset();
       instruments.policyInfo.set({ revision: activation.revision }, 1);
       log.info(activation, 'policy activated');
+      // `onFailure` has already reported a write that fails.
+      audit.event('policy.activated', activation, { policyRevision: activation.revision }).catch(() => {});
     },
     onFailure(message) {
       instruments.policyBroken.set(message ? 1 : 0);
@@ -110,6 +125,15 @@ async function openParts(
     policyPlugin({ judge }),
     unmappedToolsPlugin(config.tools ?? {}),
     redactPlugin(redactor),
+    auditPlugin({
+      log: audit,
+      redactor,
+      onWrite: (seconds) => instruments.auditWriteSeconds.observe(seconds),
+      onGap(gap, { host, callKey, message }) {
+        instruments.enforcementGaps.inc({ gap });
+        log.warn({ gap, host, callKey }, message);
+      },
+    }),
     metricsPlugin({ instruments, knownHosts: [...HOSTS.map(({ name }) => name), DEFAULT_HOST] }),
   ];
   for (const plugin of builtInPlugins) await registry.activate(plugin);
@@ -128,12 +152,13 @@ async function openParts(
     log,
     redactor,
     instruments,
+    audit,
     policy,
     pipeline: new Pipeline(runtime, calls, resolveTool),
     hooks: new SingleHooks(runtime, calls, resolveTool),
     identify: (claim) => callers.identify(claim),
     check: (claim, { tool, args }) =>
       judge.action(resolveTool(claim.host, tool, args), callers.identify({ ...claim, taskId: undefined })),
-    obstacle: () => undefined,
+    obstacle: () => audit.obstacle,
   };
 }

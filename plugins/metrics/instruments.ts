@@ -47,6 +47,8 @@ export function createInstruments() {
     hookSeconds: seconds('hook_duration_seconds', 'Time to settle and record a hook.', 'hook'),
     policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),
     auditWriteSeconds: seconds('audit_write_duration_seconds', 'Time until a record is on disk.'),
+    auditWriteFailures: counter('audit_write_failures_total', 'Records that could not be written.'),
+    enforcementGaps: counter('enforcement_gaps_total', 'Outcomes that contradict their verdict.', 'gap'),
     policyBroken: gauge(
       'policy_broken',
       '1 while an edit of the policy does not load and the last good one is in force.',

@@ -6,6 +6,7 @@ import { checkHostAndOrigin, createAuthorizer } from './access.js';
 import { readJsonBody } from './body.js';
 import { sendJson, sendProblem } from './reply.js';
 import type { Route } from './route.js';
+import { auditRoutes } from './routes/audit.js';
 import { callRoutes } from './routes/calls.js';
 import { checkRoute } from './routes/check.js';
 import { hookRoutes } from './routes/hooks.js';
@@ -13,7 +14,14 @@ import { hostRoutes } from './routes/hosts.js';
 import { statusRoutes } from './routes/status.js';
 
 /** Express tries them in turn, so the busiest come first. */
-export const ROUTES: Route[] = [...callRoutes, ...hostRoutes, ...hookRoutes, checkRoute, ...statusRoutes];
+export const ROUTES: Route[] = [
+  ...callRoutes,
+  ...hostRoutes,
+  ...hookRoutes,
+  checkRoute,
+  ...auditRoutes,
+  ...statusRoutes,
+];
 
 export function createApp(gateway: Gateway): Express {
   const app = express().disable('x-powered-by').disable('etag');

@@ -1,0 +1,83 @@
+import type { NewRecord } from '../../src/audit/index.js';
+import { bulkOf, clip, shorten } from '../../src/audit/shorten.js';
+import type { Settlement } from '../../src/index.js';
+import type { Redactor } from '../../src/secrets/index.js';
+import { argumentsOf, changesOf, subjectOf, toolOf } from './describe.js';
+
+// The longest texts that are kept whole, in characters.
+const LONGEST_NAME = 512;
+const LONGEST_CONTENT = 256;
+const LONGEST_PROSE = 4096;
+const LONGEST_COMMAND = 16_384;
+
+/** Hooks that fire for every model request. They are recorded only when something happened. */
+const isRoutine = (hook: string) => hook.startsWith('chat.') || hook === 'tool.definition';
+
+/** The redacted record of a settlement, if it deserves one. */
+export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord | undefined {
+  const { hook, input, output, context, effect, failures } = settlement;
+  const { action, findings, policy } = context;
+  const changes = changesOf(settlement);
+  const notes = Object.keys(context.notes).length > 0 ? context.notes : undefined;
+  if (isRoutine(hook) && !changes && !notes && findings.length + failures.length === 0) return undefined;
+
+  const text = (value: string | undefined, longest = LONGEST_NAME) =>
+    value ? clip(redactor.text(value), longest) : undefined;
+  const data = <Value>(value: Value, longest: number) =>
+    value === undefined ? value : (shorten(redactor.value(value), longest, value) as Value);
+
+  const isOutcome = hook.endsWith('.after');
+  const tool = text(toolOf(settlement));
+  const policyInput = shorten(policy?.input, LONGEST_COMMAND) as NewRecord['input'];
+  const record: NewRecord = {
+    kind: isOutcome ? 'outcome' : 'decision',
+    hook,
+    host: text(context.host),
+    user: text(context.user),
+    userProven: context.userProven,
+    workspace: text(context.workspace, LONGEST_PROSE),
+    taskId: text(context.taskId),
+    callId: 'callId' in input ? text(input.callId) : undefined,
+    callKey: context.callKey,
+    tool,
+    hostTool: 'tool' in input ? text(input.tool) : undefined,
+    subject: text(subjectOf(settlement), LONGEST_PROSE),
+    args: data(argumentsOf(settlement), tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT),
+    actionDigest:
+      action && action.tool !== 'unreadable' ? redactor.fingerprint(JSON.stringify(action)) : undefined,
+    effect: isOutcome ? undefined : effect,
+    message: text(settlement.message, LONGEST_PROSE),
+    findings:
+      isOutcome && findings.length === 0
+        ? undefined
+        : findings.map((finding) => ({
+            ...data(finding, Infinity),
+            reason: text(finding.reason, LONGEST_PROSE) ?? '',
+            advice: text(finding.advice, LONGEST_PROSE),
+          })),
+    approval: data(settlement.approval, Infinity),
+    policyRevision: policy?.revision,
+    input: policyInput,
+    shortened: policyInput !== policy?.input || undefined,
+    changes: data(changes, LONGEST_CONTENT),
+    notes: data(notes, LONGEST_PROSE),
+    failures:
+      failures.length > 0
+        ? failures.map((failure) => ({ ...failure, message: text(failure.message, LONGEST_PROSE) ?? '' }))
+        : undefined,
+  };
+  if (!isOutcome) return record;
+  if (!('result' in output)) return { ...record, status: 'success' };
+
+  const { result, resultObject, status } = output;
+  return {
+    ...record,
+    status,
+    exitCode: context.exitCode ?? undefined,
+    durationMs: context.durationMs,
+    result:
+      result === '' && resultObject
+        ? bulkOf(JSON.stringify(redactor.value(resultObject)), JSON.stringify(resultObject))
+        : bulkOf(redactor.text(result), result),
+  };
+}

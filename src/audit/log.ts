@@ -1,0 +1,125 @@
+import { HookgateError, messageOf } from '../errors.js';
+import type { Redactor } from '../secrets/index.js';
+import type { StateDirectory } from '../state.js';
+import { generateSigningKey } from './checkpoint.js';
+import { DATABASE_FILE, SIGNING_KEY_FILE } from './files.js';
+import { AuditReader } from './reader.js';
+import type { NewRecord } from './record.js';
+import type { AuditStore } from './store.js';
+import { Thread } from './thread.js';
+import type { Writer, WriterOptions } from './writer.js';
+
+export interface AuditLogOptions {
+  state: StateDirectory;
+  redactor: Redactor;
+  /** Told of each commit that fails. */
+  onFailure?(error: HookgateError, records: number): void;
+}
+
+type EventFields = Omit<NewRecord, 'kind' | 'event' | 'details'>;
+
+interface Batch {
+  drafts: string[];
+  written: Promise<void>;
+}
+
+/** Searches run in a thread of their own, so that none holds up a verdict. */
+function storeInThread(path: string): AuditStore {
+  const thread = new Thread<AuditStore>('audit-read-worker.js', path);
+  return {
+    head: () => thread.call('head'),
+    page: (query, through) => thread.call('page', query, through),
+    async close() {
+      if (thread.isRunning) await thread.call('close').finally(() => thread.stop());
+    },
+  };
+}
+
+/** The gateway's audit: it can be appended to as well as read. */
+export class AuditLog extends AuditReader {
+  /** Why the last write failed, until one succeeds. */
+  obstacle: string | undefined;
+  #gathering: Batch | undefined;
+  #idle: Promise<unknown> = Promise.resolve();
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly writer: Thread<Writer>,
+    /** The `seq` of the newest record. */
+    public size: number,
+    private readonly options: AuditLogOptions,
+  ) {
+    super(storeInThread(options.state.file(DATABASE_FILE)));
+  }
+
+  /** Resolves once the record is on disk. It must be redacted already. */
+  append(record: NewRecord): Promise<void> {
+    if (this.#closed) return Promise.reject(new HookgateError('unavailable', 'The audit is closed.'));
+    const draft = JSON.stringify(record);
+    const batch = (this.#gathering ??= this.#nextBatch());
+    batch.drafts.push(draft);
+    return batch.written;
+  }
+
+  /** Redacts and appends a record of something other than a call, such as `policy.activated`. */
+  event(event: string, details: object, fields: EventFields = {}): Promise<void> {
+    const redacted = this.options.redactor.value({ ...fields, details: { ...details } });
+    return this.append({ ...redacted, kind: 'event', event });
+  }
+
+  /** Removes the oldest records up to the time `before`, but none after `through`. Gives their number. */
+  async prune(before: string, through = this.size): Promise<number> {
+    let total = 0;
+    while (!this.#closed) {
+      const removed = await this.writer.call('prune', before, through);
+      if (removed === 0) break;
+      total += removed;
+      this.size = await this.writer.call('size');
+    }
+    return total;
+  }
+
+  /** Waits for every record that was appended. */
+  override close(): Promise<void> {
+    return (this.#closed ??= this.#idle.then(async () => {
+      await super.close();
+      await this.writer.call('close').finally(() => this.writer.stop());
+    }));
+  }
+
+  /** Group commit: a batch gathers records until the one before it is on disk. */
+  #nextBatch(): Batch {
+    const drafts: string[] = [];
+    const written = this.#idle.then(async () => {
+      this.#gathering = undefined;
+      try {
+        this.size = await this.writer.call('append', `[${drafts.join(',')}]`);
+        this.obstacle = undefined;
+      } catch (cause) {
+        this.obstacle = `The audit cannot be written: ${messageOf(cause)}. Check the disk that holds ${this.options.state.path}.`;
+        const error = new HookgateError('unavailable', this.obstacle, { cause });
+        this.options.onFailure?.(error, drafts.length);
+        throw error;
+      }
+    });
+    this.#idle = written.catch(() => {});
+    return { drafts, written };
+  }
+}
+
+/** The caller holds the state directory's lock. */
+export async function openAuditLog(options: AuditLogOptions): Promise<AuditLog> {
+  const path = options.state.file(DATABASE_FILE);
+  const signingKey = options.state.secret(SIGNING_KEY_FILE, generateSigningKey);
+  const writer = new Thread<Writer>('audit-write-worker.js', { path, signingKey } satisfies WriterOptions);
+  try {
+    return new AuditLog(writer, await writer.call('size'), options);
+  } catch (cause) {
+    throw new HookgateError(
+      'unavailable',
+      `Cannot open the audit ${path}: ${messageOf(cause)}.\n` +
+        'If `hookgate audit verify` finds damage, keep audit.db* elsewhere as evidence; the next start begins a new log.',
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,120 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Kysely } from 'kysely';
+import { HookgateError } from '../errors.js';
+import type { Tables } from './database.js';
+import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, type AuditQuery } from './filter.js';
+import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
+import { byteString, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
+
+const MAX_SEGMENTS_AT_ONCE = 32;
+const RECORDS_AT_ONCE = 128;
+/** A page of unusually large records ends early, which bounds the memory of whoever pages through them. */
+const MAX_PAGE_CHARACTERS = 16_000_000;
+
+export interface StoredPage {
+  records: StoredRecord[];
+  nextCursor?: string;
+}
+
+export function readRecord({ seq, body }: StoredRecord): AuditRecord {
+  const record = parseRecord(body);
+  if (record) return record;
+  throw new HookgateError('internal', `Audit record ${seq} is damaged. Run \`hookgate audit verify\`.`);
+}
+
+/** The first and last `seq` in the store. An empty store ends at 0. */
+export async function boundsOf(db: Kysely<Tables>): Promise<{ first: number; last: number }> {
+  const edge = (direction: 'asc' | 'desc') =>
+    db.selectFrom('records').select('seq').orderBy('seq', direction).limit(1).executeTakeFirst();
+  return { first: (await edge('asc'))?.seq ?? 1, last: (await edge('desc'))?.seq ?? 0 };
+}
+
+export function indexRows(db: Kysely<Tables>, field: string, segments: number[]) {
+  return db
+    .selectFrom('search_index')
+    .select(['segment', 'terms'])
+    .where('field', '=', field)
+    .where('segment', 'in', segments)
+    .execute();
+}
+
+/** The segments that may hold a match, each with the offsets that may, or `undefined` for all of them. */
+async function narrow(db: Kysely<Tables>, query: AuditQuery, segments: number[]) {
+  const candidates = new Map<number, Uint8Array | undefined>(segments.map((segment) => [segment, undefined]));
+  if (query.since || query.until)
+    for (const { segment, terms } of await indexRows(db, TIME_RANGE, segments)) {
+      const [earliest = '', latest = ''] = byteString(terms).split(' ');
+      if (!overlaps(query, earliest, latest)) candidates.delete(segment);
+    }
+  for (const { field, needles } of conditionsOf(query)) {
+    if (candidates.size === 0) break;
+    const needleBytes = needles.map((needle) => byteString(Buffer.from(needle)));
+    for (const { segment, terms } of await indexRows(db, field, [...candidates.keys()])) {
+      const offsets = offsetsWith(byteString(terms), needleBytes, candidates.get(segment));
+      if (offsets) candidates.set(segment, offsets);
+      else candidates.delete(segment);
+    }
+  }
+  return candidates;
+}
+
+/** The places between `first` and `last` that the index cannot rule out, a segment at a time and in order. */
+async function* candidateSeqs(db: Kysely<Tables>, query: AuditQuery, first: number, last: number) {
+  const count = Math.max(0, segmentOf(last) - segmentOf(first) + 1);
+  const segmentAt = (step: number) =>
+    query.order === 'oldest' ? segmentOf(first) + step : segmentOf(last) - step;
+
+  // Most pages are full after a segment or two, so the search starts small.
+  for (let done = 0; done < count;) {
+    const length = Math.min(done + 1, MAX_SEGMENTS_AT_ONCE, count - done);
+    const segments = Array.from({ length }, (_, step) => segmentAt(done + step));
+    for (const [segment, offsets] of await narrow(db, query, segments)) {
+      const seqs: number[] = [];
+      for (let offset = 0, seq = firstSeqOf(segment); offset < SEGMENT_SIZE; offset++, seq++)
+        if (seq >= first && seq <= last && (!offsets || offsets[offset])) seqs.push(seq);
+      yield query.order === 'oldest' ? seqs : seqs.reverse();
+    }
+    done += length;
+    await nextTurn();
+  }
+}
+
+/** Every match after the cursor and up to `through`. The index only proposes: the record itself decides. */
+async function* matches(db: Kysely<Tables>, query: AuditQuery, through: number) {
+  let { first, last } = await boundsOf(db);
+  if (query.cursor && query.order === 'oldest') first = Math.max(first, Number(query.cursor) + 1);
+  else if (query.cursor) last = Math.min(last, Number(query.cursor) - 1);
+
+  const conditions = conditionsOf(query);
+  const isFiltered = conditions.length > 0 || query.since || query.until;
+  const isMatch = (record: AuditRecord) =>
+    overlaps(query, record.time, record.time) && conditions.every((condition) => meets(record, condition));
+
+  for await (const seqs of candidateSeqs(db, query, first, Math.min(last, through)))
+    while (seqs.length > 0) {
+      const records = await db
+        .selectFrom('records')
+        .select(['seq', 'body'])
+        .where('seq', 'in', seqs.splice(0, RECORDS_AT_ONCE))
+        .orderBy('seq', query.order === 'oldest' ? 'asc' : 'desc')
+        .execute();
+      yield isFiltered ? records.filter((stored) => isMatch(readRecord(stored))) : records;
+    }
+}
+
+export async function searchPage(
+  db: Kysely<Tables>,
+  query: AuditQuery,
+  through = Infinity,
+): Promise<StoredPage> {
+  const records: StoredRecord[] = [];
+  let characters = 0;
+  for await (const batch of matches(db, query, through))
+    for (const record of batch) {
+      if (records.length === (query.limit ?? DEFAULT_PAGE_SIZE) || characters > MAX_PAGE_CHARACTERS)
+        return { records, nextCursor: String(records.at(-1)?.seq) };
+      records.push(record);
+      characters += record.body.length;
+    }
+  return { records };
+}

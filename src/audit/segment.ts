@@ -1,0 +1,82 @@
+import { FIELD_NAMES, termsOf } from './fields.js';
+import type { AuditRecord } from './record.js';
+
+/*
+ * The search index. B-tree indexes would cost each verdict a page write apiece, and still be slow when two
+ * common filters have nothing in common. Instead, each full segment of the log gets one immutable row per
+ * field: a line for each distinct term, `\n` term `\t` places, where a place is two characters that give a
+ * record's offset in the segment. A search is a substring scan of those rows, and verifying one is
+ * building it again. A segment that has no rows, such as the newest, is searched record by record.
+ */
+
+export const SEGMENT_SIZE = 1024;
+
+/** The row that holds a segment's earliest and latest time, with a space between them. */
+export const TIME_RANGE = 'time';
+
+const DIGIT_ZERO = 0x40;
+const PLACES = Array.from({ length: SEGMENT_SIZE }, (_, offset) =>
+  String.fromCharCode(DIGIT_ZERO + (offset >> 5), DIGIT_ZERO + (offset & 31)),
+);
+
+export const segmentOf = (seq: number) => Math.floor((seq - 1) / SEGMENT_SIZE);
+export const firstSeqOf = (segment: number) => segment * SEGMENT_SIZE + 1;
+
+export class SegmentBuilder {
+  private readonly fields = FIELD_NAMES.map((name) => ({ name, offsets: new Map<string, number[]>() }));
+  private readonly times: string[] = [];
+
+  constructor(readonly segment: number) {}
+
+  get isFull(): boolean {
+    return this.times.length === SEGMENT_SIZE;
+  }
+
+  add(record: AuditRecord): void {
+    const offset = record.seq - firstSeqOf(this.segment);
+    this.times.push(record.time);
+    for (const { name, offsets } of this.fields)
+      for (const term of termsOf(record, name)) {
+        const known = offsets.get(term);
+        if (!known) offsets.set(term, [offset]);
+        else if (known[known.length - 1] !== offset) known.push(offset);
+      }
+  }
+
+  rows(): Map<string, Buffer> {
+    const times = this.times.toSorted();
+    const rows = new Map([[TIME_RANGE, Buffer.from(`${times[0]} ${times.at(-1)}`)]]);
+    for (const { name, offsets } of this.fields) {
+      let lines = '';
+      for (const [term, places] of offsets) {
+        lines += `\n${term}\t`;
+        for (const offset of places) lines += PLACES[offset];
+      }
+      rows.set(name, Buffer.from(lines));
+    }
+    return rows;
+  }
+}
+
+/** One character per byte. It is a plain copy, and searching a string is quicker than searching a buffer. */
+export function byteString(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('latin1');
+}
+
+/** The offsets, among `candidates` if given, of the records that have a term with one of the needles. */
+export function offsetsWith(row: string, needles: string[], candidates?: Uint8Array): Uint8Array | undefined {
+  let found: Uint8Array | undefined;
+  for (const needle of needles) {
+    let at = row.indexOf(needle);
+    while (at !== -1) {
+      const next = row.indexOf('\n', at + 1);
+      const end = next === -1 ? row.length : next;
+      for (let place = row.indexOf('\t', at) + 1; place > 0 && place < end; place += 2) {
+        const offset = ((row.charCodeAt(place) & 31) << 5) | (row.charCodeAt(place + 1) & 31);
+        if (!candidates || candidates[offset]) (found ??= new Uint8Array(SEGMENT_SIZE))[offset] = 1;
+      }
+      at = row.indexOf(needle, end);
+    }
+  }
+  return found;
+}
