@@ -27,6 +27,7 @@ type Details = Partial<Pick<FileFact, 'recursive' | 'permissions' | 'moved'>>;
 /** The facts of one call, as they are gathered. */
 export class Analysis {
   readonly facts: ActionFacts = { commands: [], files: [], network: [], unknown: [] };
+  readonly assigned = new Set<string>();
   readonly holes = new Holes();
   readonly links = new Links();
   /** Whether a secret file has been loaded into the environment. */
@@ -49,8 +50,8 @@ export class Analysis {
   }
 
   topScope(): Scope {
-    const scope = new Scope(resolve('/', this.place.cwd));
-    scope.set('HOME', this.place.home);
+    const scope = new Scope(resolve('/', this.place.cwd), this.assigned);
+    scope.own.set('HOME', [this.place.home]);
     return scope;
   }
 

@@ -21,6 +21,7 @@ export function describeAction(action: Action, place: Place): ActionFacts {
     if (!(error instanceof LimitReached || error instanceof RangeError)) throw error;
     analysis.unknown('limit', error.message);
   }
+  if (analysis.assigned.size > 0) analysis.facts.variables = [...analysis.assigned];
   return analysis.facts;
 }
 

@@ -19,6 +19,10 @@ const commandSchema = z.object({
     ])
     .optional()
     .describe('The kind of thing that the program manages, where we know the program.'),
+  path: z
+    .string()
+    .optional()
+    .describe('The program as it was written, when that has a directory: `./gradlew`.'),
   args: words.describe(
     'Every word after the program, in order, with quotes removed and known variables filled in.',
   ),
@@ -130,6 +134,7 @@ export const actionFactsSchema = z.object({
   commands: z.array(commandSchema).describe('Each program that would run, with wrappers removed.'),
   files: z.array(fileSchema).describe('The local files that would be read, written or deleted.'),
   network: z.array(networkSchema).describe('The hosts that would be contacted.'),
+  variables: words.optional().describe('The names of the variables that the command line sets.'),
   unknown: z.array(unknownSchema).describe('What could not be worked out, and why.'),
 });
 

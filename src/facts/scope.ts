@@ -13,13 +13,17 @@ export class Scope {
   readonly own = new Map<string, readonly string[]>();
   #parent: Scope | undefined;
 
-  constructor(cwd?: string) {
+  /** `assigned` gathers the name of every variable that is set here or in a subshell. */
+  constructor(
+    cwd?: string,
+    private readonly assigned = new Set<string>(),
+  ) {
     this.cwd = cwd;
   }
 
   /** A subshell: it sees everything here, and its changes stay its own. */
   child(wrapper?: string): Scope {
-    const child = new Scope(this.cwd);
+    const child = new Scope(this.cwd, this.assigned);
     child.#parent = this;
     child.directoryStack = this.directoryStack;
     child.remote = this.remote;
@@ -46,6 +50,7 @@ export class Scope {
   }
 
   set(name: string, value: string | readonly string[]): void {
+    if (name !== '@' && name !== 'OLDPWD') this.assigned.add(name);
     this.own.set(name, typeof value === 'string' ? [value] : value);
   }
 }

@@ -89,6 +89,7 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
       else call.trait(trait);
     }
 
+  if (path.includes('/')) fact.path = show(path);
   if (program?.family) fact.family = program.family;
   if (call.subcommand.length > 0) fact.subcommand = show(call.subcommand.join(' '));
   fact.flags = Array.from(call.options.keys(), show);
