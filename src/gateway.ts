@@ -96,12 +96,11 @@ async function openParts(
     source: config.policy,
     opa: config.opa,
     guardPaths,
-    onActivate(activation) {
+    async onActivate(activation) {
+      await audit.event('policy.activated', activation, { policyRevision: activation.revision });
       instruments.policyInfo.reset();
       instruments.policyInfo.set({ revision: activation.revision }, 1);
       log.info(activation, 'policy activated');
-      // `onFailure` has already reported a write that fails.
-      audit.event('policy.activated', activation, { policyRevision: activation.revision }).catch(() => {});
     },
     onFailure(message) {
       instruments.policyBroken.set(message ? 1 : 0);

@@ -14,7 +14,11 @@ function isCredential(name: string): boolean {
 export function shapeEnvironment(hooks: Hooks, judge: Judge): void {
   hooks.on('shell.env', async ({ command, shell, shellType }, output, context) => {
     const names = Object.keys(output.env).filter((name) => output.env[name] !== undefined);
-    const env = { names, credentials: names.filter(isCredential) };
+    const env = {
+      names,
+      credentials: names.filter(isCredential),
+      mentioned: names.filter((name) => command.includes(name)),
+    };
     const type = shellType ?? (/(pwsh|powershell)(\.exe)?$/i.test(shell) ? 'powershell' : undefined);
     const changes = await consult(context, (facts) =>
       judge.action({ tool: 'shell', command, shellType: type }, context, {

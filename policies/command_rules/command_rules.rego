@@ -9,7 +9,7 @@ import data.hookgate.lib.text
 findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reason} if {
 	some rule in data.hookgate.settings.commands
 	some command in input.commands
-	text.matches(rule.program, command.program)
+	_is_program(command, rule.program)
 	_has_subcommand(command, rule.subcommand)
 
 	every flag in rule.flags {
@@ -23,6 +23,13 @@ findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reas
 	every pattern in rule.args {
 		_has_argument(command, pattern)
 	}
+}
+
+_is_program(command, pattern) if text.matches(pattern, command.program)
+
+_is_program(command, pattern) if {
+	startswith(pattern, "./")
+	text.matches(pattern, command.path)
 }
 
 _has_subcommand(_, [])

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { ToolResolver } from '../hooks/pipeline.js';
 import type { Policy } from '../policy/index.js';
 import { stateOf } from './state-option.js';
 
@@ -16,4 +17,13 @@ export async function loadChosenPolicy(source: string | undefined, command: Comm
   const { judgeOfState } = await import('../policy/status.js');
   return (await judgeOfState(stateOf(command), { policy: source, opa: command.opts<{ opa?: string }>().opa }))
     .policy;
+}
+
+/** Knows the operator's own tools too, as the gateway does. */
+export async function toolResolverOf(command: Command): Promise<ToolResolver> {
+  const [{ loadGatewayConfig }, { createToolResolver }] = await Promise.all([
+    import('../config/gateway-config.js'),
+    import('../hosts/tools.js'),
+  ]);
+  return createToolResolver(loadGatewayConfig(stateOf(command)).tools ?? {});
 }

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
-import { loadChosenPolicy, opaOf, withOpaOption } from './policy-options.js';
+import { loadChosenPolicy, opaOf, toolResolverOf, withOpaOption } from './policy-options.js';
+import { registerReplay } from './policy-replay.js';
 import { plural } from './policy-report.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
@@ -16,17 +17,20 @@ async function init(directory: string): Promise<void> {
 }
 
 async function test(directory: string, options: { json?: boolean }, command: Command): Promise<void> {
-  const [{ createJudge }, { runCases }, { runRegoTests }, { createToolResolver }] = await Promise.all([
+  const [{ createJudge }, { runCases }, { runRegoTests }] = await Promise.all([
     import('../policy/judge.js'),
     import('../policy/cases.js'),
     import('../policy/rego-tests.js'),
-    import('../hosts/tools.js'),
   ]);
   const policy = await loadChosenPolicy(directory, command);
   if (!statSync(directory).isDirectory())
     throw new HookgateError('invalid_config', `${directory} is not a directory, and a bundle has no tests.`);
   const results = [
-    ...(await runCases(directory, await createJudge({ policy: { current: policy } }), createToolResolver())),
+    ...(await runCases(
+      directory,
+      await createJudge({ policy: { current: policy } }),
+      await toolResolverOf(command),
+    )),
     ...(await runRegoTests(directory, policy.bundle, await opaOf(command))),
   ];
   if (results.length === 0)
@@ -108,6 +112,7 @@ export function register(program: Command): void {
     .description('run the YAML cases and Rego tests; exits 1 when one fails')
     .option(...json)
     .action(test);
+  registerReplay(policy);
   withOpaOption(policy.command('build <dir>'))
     .description('write an OPA bundle that --policy accepts without opa')
     .requiredOption('-o, --output <file>', 'where to write it')

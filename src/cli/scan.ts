@@ -1,7 +1,8 @@
 import { homedir, userInfo } from 'node:os';
 import type { Command } from 'commander';
 import type { ScanReport } from '../hosts/scan.js';
-import { withOpaOption } from './policy-options.js';
+import { validate } from '../validate.js';
+import { toolResolverOf, withOpaOption } from './policy-options.js';
 import { createProgress, plural, printGroups } from './policy-report.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
@@ -29,15 +30,16 @@ function print({ hosts, stopped, rules, unreadableLines, unreadableFiles, failed
 }
 
 async function scan(options: Options, command: Command): Promise<void> {
-  const [{ scanTranscripts }, { judgeOfState }, { createToolResolver }] = await Promise.all([
+  const [{ scanTranscripts }, { judgeOfState }, { auditFilterSchema }] = await Promise.all([
     import('../hosts/scan.js'),
     import('../policy/status.js'),
-    import('../hosts/tools.js'),
+    import('../audit/filter.js'),
   ]);
   const progress = createProgress();
   const report = await scanTranscripts({
     judge: await judgeOfState(stateOf(command), options),
-    resolveTool: createToolResolver(),
+    resolveTool: await toolResolverOf(command),
+    since: validate(auditFilterSchema, { since: options.since }).since,
     user: userInfo().username,
     home: homedir(),
     env: process.env,
@@ -52,6 +54,7 @@ export function register(program: Command): void {
   withOpaOption(program.command('scan'))
     .description("show what would have been stopped in this machine's agent transcripts; changes nothing")
     .option('--policy <dir>', "a policy directory or bundle, instead of the gateway's")
+    .option('--since <time>', 'from this age (2h, 7d), UTC date or time on')
     .option('--json', 'print JSON')
     .action(scan);
 }

@@ -10,6 +10,8 @@ const MAX_PARTS = 64;
 /** Wrappers that change neither what runs nor as whom. Any other, such as `sudo`, needs an allow of its own. */
 const PLAIN_WRAPPERS = new Set(['bash', 'sh', 'zsh', 'time', 'timeout', 'nice', 'command']);
 
+const SYSTEM_PROGRAM = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin\/[^/]+$/;
+
 const NO_PARTS: Parts = { commands: [], files: [], network: [] };
 const bareCommand = (program: string): CommandFact => ({ program, args: [], flags: [], operands: [] });
 
@@ -25,11 +27,18 @@ function comesWithCommand(file: FileFact): boolean {
   return file.op === 'read' && file.location === 'workspace' && file.classes.length === 0;
 }
 
+/** `./npm` is not the `npm` that a rule means, so a rule has to allow it as `./npm`. */
+function underItsRealName(command: CommandFact): CommandFact {
+  return command.path === undefined || SYSTEM_PROGRAM.test(command.path)
+    ? command
+    : { ...command, program: command.path };
+}
+
 function partsOf({ commands, files, network }: PolicyInput): Parts {
   if (commands.length === 0) return { commands, files, network };
   const wrappers = commands.flatMap(({ via = [] }) => via.filter((name) => !PLAIN_WRAPPERS.has(name)));
   return {
-    commands: [...commands, ...wrappers.map(bareCommand)],
+    commands: [...commands.map(underItsRealName), ...wrappers.map(bareCommand)],
     files: files.filter((file) => !comesWithCommand(file)),
     network: network.filter(({ gitRemote }) => !gitRemote),
   };
@@ -55,7 +64,8 @@ export async function isCovered(
   // A rule that allows anything at all from this caller and tool covers the whole call.
   const [blanket, whole] = await Promise.all([rulesAllowing(DECOYS), allowsFor(input)]);
   if (whole.some(({ rule }) => blanket.includes(rule))) return true;
-  if (count === 0) return false;
+  // A variable such as PATH or NODE_OPTIONS can make any command run other code.
+  if (count === 0 || input.variables) return false;
 
   for (const kind of ['commands', 'files', 'network'] as const) {
     if (parts[kind].length === 0) continue;

@@ -59,6 +59,7 @@ export const policyInputSchema = z.object({
   env: z
     .object({
       names: z.array(z.string()),
+      mentioned: z.array(z.string()).describe('The names that occur in the command.'),
       credentials: z.array(z.string()).describe('The names that suggest a credential.'),
     })
     .optional()

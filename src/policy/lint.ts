@@ -106,7 +106,7 @@ export function findUnknownFields(modules: Record<string, ParsedModule>): Proble
     nodesIn(module.rules).flatMap(({ domain, value: item, body }) => {
       const [root, list, ...deeper] = partsOf(domain ?? {}).map(({ value }) => String(value));
       const facts = Object.entries(actionFactsSchema.shape).find(([name]) => name === list)?.[1];
-      if (root !== 'input' || !facts || deeper.length > 0) return [];
+      if (root !== 'input' || !facts || !('element' in facts) || deeper.length > 0) return [];
       return nodesIn(body).flatMap((node) => {
         const [head, field] = partsOf(node);
         if (head?.value !== (item as Term).value || field?.type !== 'string') return [];

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { writeFile } from 'atomically';
-import { messageOf } from '../errors.js';
+import { HookgateError, messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { packBundle } from './bundle.js';
 import { isPolicyFile } from './directory.js';
@@ -11,6 +11,7 @@ import { listFiles } from './sources.js';
 import { ACTIVE_BUNDLE_FILE, lastActiveBundle, STATUS_FILE, type PolicyStatus } from './status.js';
 
 const POLL_MS = 250;
+const RETRY_MS = 3000;
 
 export interface PolicyActivation {
   revision: string;
@@ -57,6 +58,7 @@ export class LivePolicy {
   current!: Policy;
   status!: PolicyStatus;
   #timer: NodeJS.Timeout | undefined;
+  #retryAt = Infinity;
   #reloading: Promise<void> | undefined;
 
   private constructor(private readonly options: LivePolicyOptions) {}
@@ -84,7 +86,8 @@ export class LivePolicy {
       const before = seen;
       seen = stampOf(this.options.source);
       // Files must have been still for one round: a half-written policy.yaml may be valid, and far too lax.
-      if (seen !== before || seen === loaded) return;
+      if (seen !== before || (seen === loaded && Date.now() < this.#retryAt)) return;
+      this.#retryAt = Infinity;
       loaded = seen;
       this.#reloading = this.#reload(loaded).finally(() => (this.#reloading = undefined));
     }, POLL_MS).unref();
@@ -102,6 +105,9 @@ export class LivePolicy {
       else await this.#activate(policy);
       if (wasBroken) this.options.onFailure(undefined);
     } catch (error) {
+      // A mistake needs another edit, but a full disk may pass by itself.
+      if (!(error instanceof HookgateError && error.code === 'invalid_config'))
+        this.#retryAt = Date.now() + RETRY_MS;
       const failure = { time: new Date().toISOString(), message: messageOf(error) };
       // The failure may be that the state directory cannot be written, and must be reported even then.
       await this.#publish({ ...this.status, failure }).catch(() => {});

@@ -26,7 +26,10 @@ const ruleName = z.string().regex(/^[a-z][a-z0-9_]*$/, 'a rule name has lower-ca
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'not the name of an environment variable');
 const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'not the name of a header');
 const path = text.regex(/^(\/|~(\/|$)|\*\*\/)/, 'a path starts with /, ~/ or **/');
-const program = text.regex(/^[^\s/]+$/, 'give the name of the program alone, without directory or arguments');
+const program = text.regex(
+  /^(\.\/\S+|[^\s/]+)$/,
+  'give the name of the program alone, or a path that starts with ./',
+);
 const flag = text.regex(/^-[^=\s]+$/, 'a flag starts with - and has no value: put values under `options`');
 const word = z.union([text, z.number().transform(String)]);
 

@@ -75,12 +75,15 @@ test('a broken policy stops the start', async () => {
   await expect(start('mode: loud')).rejects.toThrow('policy.yaml:1: mode');
 });
 
-test('a policy whose activation cannot be recorded does not take effect', async () => {
+test('a policy whose activation cannot be recorded waits until it can be', async () => {
   const onActivate = vi.fn().mockResolvedValueOnce().mockRejectedValue(new Error('disk full'));
   const { source, onFailure, speakers } = await start(naming('first'), { onActivate });
   writeFiles(source, { 'policy.yaml': naming('second') });
   await soon(() => expect(onFailure).toHaveBeenCalledWith('disk full'));
   expect(await speakers()).toEqual(['first']);
+
+  onActivate.mockResolvedValue();
+  await soon(async () => expect(await speakers()).toEqual(['second']));
 });
 
 test("a stopped gateway's policy can be found through its state", async () => {

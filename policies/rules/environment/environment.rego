@@ -26,7 +26,7 @@ _withheld contains name if {
 
 # All programs of a command line share one environment, so none of them may lack the grant.
 _granted(name) if {
-	count(input.unknown) == 0
+	not _leaks
 
 	some entitled in input.commands
 	_entitled(entitled, name)
@@ -36,16 +36,26 @@ _granted(name) if {
 	}
 }
 
-_entitled(command, name) if name in data.hookgate.settings.environment.grants[command.program]
+_leaks if count(input.unknown) > 0
+
+# A variable such as GH_PAGER makes the entitled program start another.
+_leaks if input.variables
+
+_leaks if {
+	some file in input.files
+	startswith(file.path, "/proc/")
+}
+
+_entitled(command, name) if {
+	program := object.get(command, "path", command.program)
+	name in data.hookgate.settings.environment.grants[program]
+}
 
 _may_see(command, name) if _entitled(command, name)
 
-# These cannot read a variable, unless the shell expands it into their arguments.
-_may_see(command, _) if {
+# These cannot read a variable, unless the shell hands it to them.
+_may_see(command, name) if {
 	command.program in {"cd", "cut", "grep", "head", "tail", "true", "uniq", "wc"}
-
-	every argument in command.args {
-		not contains(argument, "$")
-		not contains(argument, "/proc")
-	}
+	not command.path
+	not name in input.env.mentioned
 }

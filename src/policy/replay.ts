@@ -1,0 +1,134 @@
+import { Territory } from '../facts/paths/territory.js';
+import { findingsWith, strongestEffect, type Effect, type Finding } from '../hooks/finding.js';
+import type { PolicyInput } from './input.js';
+import type { Policy } from './policy.js';
+import { exampleOf, Tally, type Group } from './tally.js';
+
+/** Evaluations that wait together share one watchdog. */
+const BATCH_SIZE = 250;
+
+/** The parts of a decision's audit record that a replay reads. */
+export interface RecordedDecision {
+  seq: number;
+  subject?: string;
+  policyRevision?: string;
+  input?: object;
+  shortened?: true;
+  findings?: Finding[];
+  notes?: Record<string, unknown>;
+}
+
+interface Shift {
+  rule: string;
+  from: Effect;
+  to: Effect;
+}
+
+export interface ReplayReport {
+  revision: string;
+  judged: number;
+  changed: number;
+  /** Calls that pass only because of monitor mode. */
+  monitored: number;
+  /** Records whose input was too bulky to keep whole. They are not judged. */
+  shortened: number;
+  /** Decisions that never reached the policy, as when a plugin refused first. */
+  withoutInput: number;
+  rules: Group<Shift>[];
+}
+
+/** `paths` act on the facts and not in Rego, so a recorded input carries those of the policy that it was made for. */
+function withPathsOf({ settings: { paths } }: Policy, input: PolicyInput): PolicyInput {
+  if (input.files.length === 0) return input;
+  const { cwd, home, workspace } = input;
+  const territory = Territory.of({
+    cwd,
+    home,
+    workspace,
+    scratchPaths: paths.scratch,
+    protectedPaths: paths.protected,
+  });
+  const files = input.files.map((file) => {
+    const classes = file.classes.filter((name) => name !== 'protected');
+    const isProtected =
+      paths.protected.length > 0 && territory.classify(file.path, file).includes('protected');
+    const location = file.location === 'workspace' ? file.location : territory.locate(file.path);
+    return {
+      ...file,
+      classes: isProtected ? [...classes, 'protected' as const] : classes,
+      location: location === 'workspace' ? file.location : location,
+    };
+  });
+  return { ...input, files };
+}
+
+/** The rules to thank or blame: those that now speak more strongly, or else those that no longer do. */
+function causesOf(before: Finding[], after: Finding[]): Finding[] {
+  const speakers = (findings: Finding[]) => findingsWith(strongestEffect(findings), findings);
+  const silentIn = (findings: Finding[]) => (one: Finding) =>
+    !findingsWith(one.effect, findings).some(({ rule }) => rule === one.rule);
+  const gained = speakers(after).filter(silentIn(before));
+  return [
+    ...new Map(
+      (gained.length > 0 ? gained : speakers(before)).map((finding) => [finding.rule, finding]),
+    ).values(),
+  ];
+}
+
+/** Puts recorded inputs to a policy, and reports the verdicts that differ. Memory does not grow with the records. */
+export async function replay(
+  records: AsyncIterable<RecordedDecision>,
+  policy: Policy,
+  onProgress?: (report: ReplayReport, seq: number) => void,
+): Promise<ReplayReport> {
+  const report: ReplayReport = {
+    revision: policy.revision,
+    judged: 0,
+    changed: 0,
+    monitored: 0,
+    shortened: 0,
+    withoutInput: 0,
+    rules: [],
+  };
+  const tally = new Tally<Shift>();
+
+  async function judgeAgain({
+    seq,
+    subject,
+    policyRevision,
+    findings = [],
+    notes,
+    ...record
+  }: RecordedDecision): Promise<void> {
+    const input = record.input as PolicyInput;
+    const ownRules = (notes?.policyRules ?? []) as string[];
+    const before = findings.filter(({ rule }) => ownRules.includes(rule));
+    const after = await policy
+      .decide(policyRevision === policy.revision ? input : withPathsOf(policy, input))
+      .then(
+        (verdict) => verdict.findings,
+        (error: Error): Finding[] => [{ rule: '(policy failure)', effect: 'deny', reason: error.message }],
+      );
+    const [from, to] = [strongestEffect(before), strongestEffect(after)];
+    report.judged += 1;
+    if (to === 'pass' && after.some(({ effect, waiver }) => effect !== 'allow' && waiver?.kind === 'monitor'))
+      report.monitored += 1;
+    if (from === to) return;
+    report.changed += 1;
+    for (const { rule, reason } of causesOf(before, after))
+      tally.add({ rule, from, to }, () => ({ ...exampleOf(input, subject), reason, seq }));
+  }
+
+  let batch: RecordedDecision[] = [];
+  for await (const record of records) {
+    if (!record.input) report.withoutInput += 1;
+    else if (record.shortened) report.shortened += 1;
+    else if (batch.push(record) === BATCH_SIZE) {
+      await Promise.all(batch.map(judgeAgain));
+      onProgress?.(report, record.seq);
+      batch = [];
+    }
+  }
+  await Promise.all(batch.map(judgeAgain));
+  return { ...report, rules: tally.groups() };
+}
