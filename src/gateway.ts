@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
 import { auditPlugin } from '../plugins/audit/index.js';
+import { openApprovals } from '../plugins/approvals/index.js';
+import type { ApprovalQueue } from '../plugins/approvals/queue.js';
 import { metricsPlugin } from '../plugins/metrics/index.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
@@ -35,6 +37,7 @@ export interface Gateway extends GatewayOptions {
   instruments: Instruments;
   audit: AuditLog;
   policy: LivePolicy;
+  approvals: ApprovalQueue;
   pipeline: Pipeline;
   hooks: SingleHooks;
   identify(claim: CallerClaim): Caller;
@@ -113,6 +116,15 @@ async function openParts(
   const memory = new PolicyMemory(state);
   onClose(() => memory.close());
   const judge = await createJudge({ policy, redactor, guardPaths, memory });
+  const approvals = openApprovals({
+    state,
+    redactor,
+    instruments,
+    log,
+    append: (record) => audit.append(record),
+    webhook: config.approvals?.webhook,
+  });
+  onClose(approvals.close);
 
   const registry = new PluginRegistry((plugin, err) => log.error({ plugin, err }, 'plugin cleanup failed'));
   onClose(() => registry.dispose());
@@ -123,6 +135,7 @@ async function openParts(
     probePlugin,
     policyPlugin({ judge }),
     unmappedToolsPlugin(config.tools ?? {}),
+    approvals.plugin,
     redactPlugin(redactor),
     auditPlugin({
       log: audit,
@@ -153,6 +166,7 @@ async function openParts(
     instruments,
     audit,
     policy,
+    approvals: approvals.queue,
     pipeline: new Pipeline(runtime, calls, resolveTool),
     hooks: new SingleHooks(runtime, calls, resolveTool),
     identify: (claim) => callers.identify(claim),

@@ -43,6 +43,20 @@ export function createInstruments() {
     ),
     secretsRedacted: counter('secrets_redacted_total', 'Secrets kept from the model.', 'kind'),
     secretsExposed: counter('secrets_exposed_total', 'Secrets in results that could not be changed.', 'kind'),
+    approvals: counter(
+      'approvals_total',
+      'Approvals requested, approved, rejected, revoked or expired.',
+      'event',
+    ),
+    approvalsPending: gauge('approvals_pending', 'Approvals that wait for a person.'),
+    approvalSeconds: new Histogram({
+      ...definition('approval_decision_seconds', 'Time until a person decided.', []),
+      buckets: [5, 15, 45, 120, 300, 900, 3600],
+    }),
+    approvalWebhookFailures: counter(
+      'approval_webhook_failures_total',
+      'Announcements that were not delivered.',
+    ),
     requestErrors: counter('request_errors_total', 'Requests answered with an error.', 'code'),
     hookSeconds: seconds('hook_duration_seconds', 'Time to settle and record a hook.', 'hook'),
     policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),

@@ -13,6 +13,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   connect: () => import('./connect.js'),
   disconnect: () => import('./connect.js'),
   policy: () => import('./policy.js'),
+  approvals: () => import('./approvals.js'),
   scan: () => import('./scan.js'),
 };
 

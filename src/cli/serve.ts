@@ -58,6 +58,7 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
     await stopSignal;
     gateway.log.info('stopping');
     withdrawAddress(state);
+    gateway.approvals.stopWaiting();
     await server.close();
   } finally {
     await gateway.close();

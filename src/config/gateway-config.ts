@@ -34,6 +34,11 @@ export function gatewayConfigSchema(directory: string) {
     policy: existingPath.optional(),
     opa: existingPath.optional(),
     tools: toolsSettingSchema.nullish(),
+    approvals: z
+      .strictObject({
+        webhook: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }).optional(),
+      })
+      .nullish(),
     callbackDeadlineMs: z.int().min(1).max(45_000).default(5000),
   });
 }

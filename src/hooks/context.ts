@@ -14,10 +14,12 @@ export interface Caller {
   workspace?: string;
   /** The agent's session. */
   taskId?: string;
+  /** Aborts when the caller stops waiting for the answer. It is made on demand, since few calls wait. */
+  hangUp?: () => AbortSignal;
 }
 
 /** What a host says about its caller. The gateway supplies the rest. */
-export type CallerClaim = Partial<Omit<Caller, 'userProven'>>;
+export type CallerClaim = Partial<Omit<Caller, 'userProven' | 'hangUp'>>;
 
 /** What the gateway knows about a hook's occasion beyond the hook's own input. */
 export interface CallContext extends Caller {

@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../errors.js';
 import type { Role, StateDirectory } from '../state.js';
-import type { Route } from './route.js';
+import type { Principal, Route } from './route.js';
 
 const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;
 const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?$/i;
@@ -19,7 +19,7 @@ export function checkHostAndOrigin({ headers: { host = '', origin }, socket }: I
 
 export function createAuthorizer(
   state: StateDirectory,
-): (request: IncomingMessage, access: Route['access']) => void {
+): (request: IncomingMessage, access: Route['access']) => Principal {
   const tokens = (['agent', 'admin'] as const).map((role) => ({
     role,
     token: Buffer.from(state.token(role)),
@@ -35,7 +35,7 @@ export function createAuthorizer(
       access === 'anyone' ||
       (access === 'local' && LOOPBACK_ADDRESS.test(request.socket.remoteAddress ?? ''))
     )
-      return;
+      return { via: 'no token' };
     const role = roleOf(request);
     if (!role) {
       const file = access === 'admin' ? 'admin.token' : 'agent.token';
@@ -46,5 +46,6 @@ export function createAuthorizer(
     }
     if (access === 'admin' && role !== 'admin')
       throw new HookgateError('forbidden', 'This needs admin.token.');
+    return { role, via: `${role}.token` };
   };
 }

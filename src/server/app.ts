@@ -1,12 +1,15 @@
 import express, { type ErrorRequestHandler, type Express } from 'express';
 import { HookgateError } from '../errors.js';
 import type { Gateway } from '../gateway.js';
+import type { CallerClaim } from '../hooks/context.js';
 import { validate } from '../validate.js';
 import { checkHostAndOrigin, createAuthorizer } from './access.js';
 import { readJsonBody } from './body.js';
+import { hangUpSignal } from './hang-up.js';
 import { sendJson, sendProblem } from './reply.js';
 import type { Route } from './route.js';
 import { auditRoutes } from './routes/audit.js';
+import { approvalRoutes } from './routes/approvals.js';
 import { callRoutes } from './routes/calls.js';
 import { checkRoute } from './routes/check.js';
 import { hookRoutes } from './routes/hooks.js';
@@ -20,6 +23,7 @@ export const ROUTES: Route[] = [
   ...hookRoutes,
   checkRoute,
   ...auditRoutes,
+  ...approvalRoutes,
   ...statusRoutes,
 ];
 
@@ -30,10 +34,12 @@ export function createApp(gateway: Gateway): Express {
   for (const route of ROUTES) {
     app[route.method](route.path, async (request, response) => {
       checkHostAndOrigin(request);
-      authorize(request, route.access);
+      const principal = authorize(request, route.access);
       const body = route.body && validate(route.body, await readJsonBody(request));
       const query = route.query && validate(route.query, request.query);
-      const reply = await route.handle({ gateway, body, query, request, response });
+      const hangUp = () => hangUpSignal(response);
+      const identify = (claim: CallerClaim) => ({ ...gateway.identify(claim), hangUp });
+      const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
       if (reply !== undefined) sendJson(response, reply);
     });
   }

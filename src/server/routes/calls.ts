@@ -37,9 +37,9 @@ const before = defineRoute({
     args: z.unknown().optional().describe('Present when a plugin changed the arguments. Run these.'),
     approval: z.object({ granted: z.boolean(), id: z.string().optional() }).optional(),
   }),
-  async handle({ gateway, body }) {
+  async handle({ gateway, body, identify }) {
     const { effect, message, approval, context, changedArgs } = await gateway.pipeline.before(
-      gateway.identify(body),
+      identify(body),
       body,
       body,
     );
@@ -66,8 +66,8 @@ const permission = defineRoute({
     findings: z.array(findingSchema),
     callKey: z.string(),
   }),
-  async handle({ gateway, body }) {
-    const { effect, message, context } = await gateway.pipeline.permission(gateway.identify(body), body);
+  async handle({ gateway, body, identify }) {
+    const { effect, message, context } = await gateway.pipeline.permission(identify(body), body);
     return { effect, message, findings: gateway.redactor.value(context.findings), callKey: context.callKey };
   },
 });
@@ -94,9 +94,9 @@ const after = defineRoute({
       .boolean()
       .describe('The result could not be checked or recorded, and a notice stands in its place.'),
   }),
-  handle({ gateway, body }) {
+  handle({ gateway, body, identify }) {
     const { status, result, resultObject, exitCode, durationMs, resultIsFinal } = body;
-    return gateway.pipeline.after(gateway.identify(body), body, {
+    return gateway.pipeline.after(identify(body), body, {
       status,
       result,
       resultObject,

@@ -28,8 +28,8 @@ function hookRoute(hook: PluginHookName): Route {
       context: contextSchema.optional(),
     }),
     reply: z.object({ output: outputSchema }),
-    async handle({ gateway, body: { input, output, context } }) {
-      const caller = gateway.identify({ ...context, taskId: input.taskId, workspace: input.workspace });
+    async handle({ gateway, identify, body: { input, output, context } }) {
+      const caller = identify({ ...context, taskId: input.taskId, workspace: input.workspace });
       const sent = { ...defaultOutput(hook, input, context?.args), ...output };
       const event = { hook, input, output: outputFromWire(hook, sent) } as HookEvent;
       const settlement = await gateway.hooks.fire(caller, event, context?.args);

@@ -21,13 +21,13 @@ export const hostRoutes = HOSTS.flatMap(({ name, title, adapter }) => {
     access: 'agent',
     body: adapter.payload,
     reply: z.looseObject({}).describe(`The reply that ${title} expects.`),
-    handle({ gateway, body, request }) {
+    handle({ gateway, body, request, identify: identifyAgent }) {
       const connected = {
         host: name,
         user: header(request, USER_HEADER),
         home: header(request, HOME_HEADER),
       };
-      const identify = (claim: CallerClaim) => gateway.identify({ ...claim, ...connected });
+      const identify = (claim: CallerClaim) => identifyAgent({ ...claim, ...connected });
       return adapter.answer(body, { pipeline: gateway.pipeline, identify });
     },
   });

@@ -1,0 +1,36 @@
+import { printable } from '../../src/printable.js';
+import type { ApprovalRequest } from './schema.js';
+
+const TIMEOUT_MS = 10_000;
+const QUOTED_CHARACTERS = 500;
+const QUOTED_FINDINGS = 5;
+
+/** Slack reads these three as markup even in plain text: `<!channel>` would ring everyone. */
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+function quote(text: string): string {
+  const short = text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
+  return printable(short).replace(/[&<>]/g, (character) => ENTITIES[character] ?? '');
+}
+
+/** Posts a new approval in the form of a Slack incoming webhook. */
+export async function announce(url: string, approval: ApprovalRequest): Promise<void> {
+  const { id, user, host, cwd, tool, subject, findings } = approval;
+  const lines = [
+    `Hookgate: a call by ${quote(user)} on ${quote(host)} needs approval`,
+    `${quote(tool)}: ${quote(subject)}`,
+    `In ${quote(cwd)}`,
+    ...findings.slice(0, QUOTED_FINDINGS).map(({ rule, reason }) => `[${quote(rule)}] ${quote(reason)}`),
+    `See it whole and decide with: hookgate approvals show ${id}`,
+  ];
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    // Unfurling would make Slack fetch a URL that the agent chose.
+    body: JSON.stringify({ text: lines.join('\n'), mrkdwn: false, unfurl_links: false, unfurl_media: false }),
+    redirect: 'error',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`it answered ${response.status}`);
+}

@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import type { ApprovalList, ApprovalRequest, ListedApproval } from '../../plugins/approvals/schema.js';
+import { HookgateError } from '../errors.js';
+import { RunningGateway } from '../running-gateway.js';
+import type { StateDirectory } from '../state.js';
+import { stateOf } from './state-option.js';
+import { printable } from './terminal.js';
+
+const WATCH_SECONDS = 25;
+const RECONNECT_MS = 1000;
+const LISTED_CHARACTERS = 300;
+
+interface ListOptions {
+  all?: boolean;
+  watch?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  const approvals = program.command('approvals').description('decide the calls that are held for a person');
+  approvals
+    .command('list')
+    .description('list the pending approvals')
+    .option('--all', 'include those that are decided or have expired')
+    .option('--watch', 'keep printing changes; meanwhile calls wait up to 45 s for a decision')
+    .option('--json', 'print JSON; with --watch, one approval a line')
+    .action((options: ListOptions, command: Command) =>
+      (options.watch ? watch : list)(stateOf(command), options),
+    );
+  approvals
+    .command('show <id>')
+    .description('show a call whole, with what it would touch')
+    .action((id: string, _options: unknown, command: Command) => show(stateOf(command), id));
+
+  const decision = (verb: string, description: string) =>
+    approvals
+      .command(`${verb} <id>`)
+      .description(description)
+      .option('--note <text>', 'why, for the audit')
+      .action((id: string, options: { note?: string; session?: boolean }, command: Command) =>
+        decide(stateOf(command), verb, id, options),
+      );
+  decision('approve', 'let the call run once').option('--session', 'let it run for the rest of its session');
+  decision('reject', 'refuse the call; the agent is told the note');
+  decision('revoke', 'withdraw a grant');
+}
+
+function fetchList(state: StateDirectory, query: string): Promise<ApprovalList> {
+  return new RunningGateway(state).request(
+    'admin',
+    `/v1/approvals?${query}`,
+    undefined,
+    2000 * WATCH_SECONDS,
+  );
+}
+
+async function list(state: StateDirectory, { all, json }: ListOptions): Promise<void> {
+  const { approvals } = await fetchList(state, `status=${all ? 'all' : 'pending'}`);
+  if (json) console.log(JSON.stringify({ approvals }, undefined, 2));
+  else
+    console.log(approvals.map(summary).join('\n\n') || (all ? 'No approvals.' : 'No approvals are pending.'));
+}
+
+async function watch(state: StateDirectory, { all, json }: ListOptions): Promise<void> {
+  const poll = (version: string) => fetchList(state, `status=all&wait=${WATCH_SECONDS}&version=${version}`);
+  let latest = await poll('');
+  let seen = statuses(latest.approvals.filter(({ status }) => !all && status !== 'pending'));
+  console.error('Watching. Decide in another terminal with: hookgate approvals approve ID');
+
+  for (let isReachable = true; ;) {
+    for (const approval of latest.approvals)
+      if (seen.get(approval.id) !== approval.status)
+        console.log(json ? JSON.stringify(approval) : `${summary(approval)}\n`);
+    seen = statuses(latest.approvals);
+    try {
+      latest = await poll(latest.version);
+      isReachable = true;
+    } catch (error) {
+      if (!(error instanceof HookgateError) || error.code !== 'unavailable') throw error;
+      if (isReachable) console.error('The gateway has gone. Waiting for it to come back.');
+      isReachable = false;
+      await sleep(RECONNECT_MS);
+    }
+  }
+}
+
+const statuses = (approvals: ListedApproval[]) => new Map(approvals.map(({ id, status }) => [id, status]));
+
+async function show(state: StateDirectory, id: string): Promise<void> {
+  const approval = (await fetchList(state, 'status=all')).approvals.find((each) => each.id === id);
+  if (!approval) throw new HookgateError('not_found', `There is no approval ${id}.`);
+  const { tool, subject, args, files, network, unknown, shortened } = approval;
+  // The bar keeps a line of the agent's from passing for one of ours.
+  const block = (title: string, text: string) => [
+    `  ${title}:`,
+    ...text.split('\n').map((line) => `  | ${line}`),
+  ];
+  const lines = [
+    heading(approval),
+    ...block(tool, subject),
+    ...(args ? block('arguments', args) : []),
+    ...(shortened ? ['  This call is too large to show whole.'] : []),
+    ...files.map(({ op, path, recursive }) => `  ${op} ${path}${recursive ? ' and all below it' : ''}`),
+    ...network.map(({ host, sends }) => `  ${sends ? 'send to' : 'contact'} ${host || 'an unknown host'}`),
+    ...unknown.map(({ detail }) => `  unknown: ${detail}`),
+    ...reasons(approval),
+  ];
+  console.log(lines.map(printable).join('\n'));
+}
+
+async function decide(
+  state: StateDirectory,
+  verb: string,
+  id: string,
+  { note, session }: { note?: string; session?: boolean },
+): Promise<void> {
+  const { ownUser } = await import('../callers.js');
+  const approval = await new RunningGateway(state).request<ApprovalRequest>(
+    'admin',
+    `/v1/approvals/${encodeURIComponent(id)}/${verb}`,
+    { by: ownUser(), note, scope: session ? 'session' : undefined },
+  );
+  console.log(summary(approval));
+  if (verb === 'approve')
+    console.log(
+      `If the agent was refused, tell it to make the same call again before ${approval.expiresAt}.`,
+    );
+}
+
+function heading({ id, status, requestedAt, user, host, cwd }: ApprovalRequest): string {
+  return `${id}  ${status}  ${requestedAt.slice(0, 19)}Z  ${user} on ${host} in ${cwd}`;
+}
+
+function reasons({ findings, decision, earlierRejection }: ApprovalRequest): string[] {
+  const signed = (what: string, given: ApprovalRequest['decision']) =>
+    given ? [`  ${what} by ${given.by}${given.note ? `: ${given.note}` : ''}`] : [];
+  return [
+    ...findings.map(({ rule, reason }) => `  [${rule}] ${reason}`),
+    ...signed('rejected before', earlierRejection),
+    ...signed(decision?.scope === 'session' ? 'granted for the session' : 'decided', decision),
+  ];
+}
+
+function summary(approval: ApprovalRequest): string {
+  const { id, tool, subject, args, shortened } = approval;
+  const isWhole = subject.length <= LISTED_CHARACTERS && !args && !shortened;
+  return [
+    heading(approval),
+    `  ${tool}: ${subject.slice(0, LISTED_CHARACTERS)}`,
+    ...(isWhole ? [] : [`  There is more to this call: hookgate approvals show ${id}`]),
+    ...reasons(approval),
+  ]
+    .map(printable)
+    .join('\n');
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import type { ApprovalDesk, Verb } from '../../../plugins/approvals/queue.js';
+import {
+  APPROVAL_STATUSES,
+  approvalListSchema,
+  approvalSchema,
+  scopeSchema,
+} from '../../../plugins/approvals/schema.js';
+import type { Redactor } from '../../secrets/index.js';
+import { hangUpSignal } from '../hang-up.js';
+import { routesOn } from '../route.js';
+
+const defineRoute = routesOn<{ approvals: ApprovalDesk; redactor: Pick<Redactor, 'value'> }>();
+
+const waitSeconds = z.coerce.number().min(0).max(50).optional();
+
+const list = defineRoute({
+  method: 'get',
+  path: '/v1/approvals',
+  summary: 'List approvals, oldest first',
+  access: 'admin',
+  query: z.strictObject({
+    status: z.enum([...APPROVAL_STATUSES, 'all']).default('pending'),
+    wait: waitSeconds.describe('Watch for up to this many seconds. Calls are held while someone watches.'),
+    version: z.string().optional().describe('With `wait`: answer once the list is no longer this version.'),
+  }),
+  reply: approvalListSchema,
+  async handle({ gateway: { approvals }, query: { status, wait, version }, response }) {
+    if (wait) await approvals.watch(version, wait * 1000, hangUpSignal(response));
+    return approvals.list(status);
+  },
+});
+
+const decisionSchema = z.strictObject({
+  note: z.string().trim().max(2000).optional().describe('Why. The agent is told the note of a rejection.'),
+  by: z
+    .string()
+    .trim()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe('Who decides, where the credential names no one.'),
+});
+
+function decisionRoute(
+  verb: Verb,
+  summary: string,
+  body: z.ZodType<z.infer<typeof decisionSchema> & { scope?: z.infer<typeof scopeSchema> }>,
+) {
+  return defineRoute({
+    method: 'post',
+    path: `/v1/approvals/:id/${verb}`,
+    summary,
+    access: 'admin',
+    body,
+    reply: approvalSchema,
+    handle({ gateway: { approvals, redactor }, body: { by = 'admin', note, scope }, request, principal }) {
+      const decision = { by: principal.name ?? by, via: principal.via, note: note || undefined, scope };
+      return approvals.decide(String(request.params.id), verb, redactor.value(decision));
+    },
+  });
+}
+
+const outcome = defineRoute({
+  method: 'get',
+  path: '/v1/calls/approvals/:id',
+  summary: 'The status of the approval that a refusal named. This does not count as watching',
+  access: 'agent',
+  query: z.strictObject({ wait: waitSeconds.describe('Wait up to this many seconds while it is pending.') }),
+  reply: approvalSchema.pick({ id: true, status: true }).extend({
+    note: z.string().optional().describe('The note of a rejection.'),
+  }),
+  async handle({ gateway: { approvals }, query: { wait = 0 }, request, response }) {
+    const { id, status, decision } = await approvals.outcome(
+      String(request.params.id),
+      wait * 1000,
+      hangUpSignal(response),
+    );
+    // A gateway that is stopping answers at once, and a kept connection would let the client ask in a tight loop.
+    if (status === 'pending') response.setHeader('connection', 'close');
+    return { id, status, note: status === 'rejected' ? decision?.note : undefined };
+  },
+});
+
+export const approvalRoutes = [
+  list,
+  decisionRoute('approve', 'Grant a pending call', decisionSchema.extend({ scope: scopeSchema.optional() })),
+  decisionRoute('reject', 'Refuse a pending call', decisionSchema),
+  decisionRoute('revoke', 'Withdraw a grant', decisionSchema),
+  outcome,
+];
