@@ -2,9 +2,10 @@ import type { Judge } from '../../src/policy/index.js';
 import { consult, type Hooks } from './consult.js';
 
 /** Rules compare parsed addresses, so `https://good.example@evil.example` is seen for what it is. */
-function normalised(address: string): string {
+function normalised(address: string, judge: Judge): string {
   const url = URL.parse(address);
-  return url ? `${url.protocol}//${url.host}${url.pathname}` : '';
+  const path = (URL.parse(judge.redact(address)) ?? url)?.pathname;
+  return url ? `${url.protocol}//${url.host}${path}` : '';
 }
 
 export function judgeSkills(hooks: Hooks, judge: Judge): void {
@@ -22,7 +23,7 @@ export function judgeSkills(hooks: Hooks, judge: Judge): void {
       const install = {
         source,
         path,
-        url: isDownload ? normalised(url ?? '') : undefined,
+        url: isDownload ? normalised(url ?? '', judge) : undefined,
         skillRelPath,
         customName,
         force,

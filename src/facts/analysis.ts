@@ -56,7 +56,10 @@ export class Analysis {
   }
 
   unknown(kind: UnknownFact['kind'], about: string): void {
-    const detail = this.holes.show(about).slice(0, MAX_DETAIL).toWellFormed();
+    const shown = this.holes.show(about);
+    // The cut falls between words, since the start of a secret would not be recognised and redacted.
+    const cut = shown.length > MAX_DETAIL ? shown.slice(0, MAX_DETAIL).replace(/[\w+=.%-]+$/, '') : shown;
+    const detail = cut.toWellFormed();
     if (this.#noted.has(kind + detail)) return;
     this.#noted.add(kind + detail);
     this.facts.unknown.push({ kind, detail });

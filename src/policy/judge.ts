@@ -83,9 +83,15 @@ export class Judge {
       cwd,
       workspace,
       session: { id: taskId, ...this.memory.session(caller) },
-      ...this.options.redactor.value({ ...occasion, ...this.describe(actions, caller) }),
+      ...occasion,
+      ...this.describe(actions, caller),
     };
-    return policy.decide(input);
+    return policy.decide(this.options.redactor.value(input, actions));
+  }
+
+  /** For text that is about to be taken apart, after which a secret in it might not be recognised. */
+  redact(text: string): string {
+    return this.options.redactor.value(text);
   }
 
   describe(actions: Action[], { cwd, home, workspace }: Caller): ActionFacts {

@@ -1,4 +1,5 @@
 import { type Confidence, detect } from './detect.js';
+import { echoRemover } from './echoes.js';
 import { createFingerprints, placeholderFor } from './placeholder.js';
 import type { Span } from './span.js';
 import { rewriteStrings } from './walk.js';
@@ -12,8 +13,11 @@ export interface Redaction {
 export interface Redactor {
   /** Replaces every plausible secret. For records, logs and errors. */
   text(this: void, text: string): string;
-  /** The same throughout a JSON value, keys included. Gives the same object when nothing changed. */
-  value<Value>(this: void, value: Value): Value;
+  /**
+   * The same throughout a JSON value, keys included. Gives the same object when nothing changed. If the
+   * value was derived from `source`, it also loses the generated secrets that only `source` shows as such.
+   */
+  value<Value>(this: void, value: Value, source?: unknown): Value;
   /** Replaces only what is certainly a secret, and lists each once. For what the model reads. */
   forModel<Value>(this: void, value: Value): { value: Value; redactions: Redaction[] };
   /** What a placeholder holds of this secret, and so what to search the audit for. */
@@ -52,7 +56,11 @@ export function createRedactor(key: string): Redactor {
 
   return {
     text: (text) => forRecord(text),
-    value: <Value>(value: Value) => rewriteStrings(value, forRecord) as Value,
+    value<Value>(value: Value, source?: unknown) {
+      const redacted = rewriteStrings(value, forRecord);
+      const withoutEchoes = echoRemover(source, fingerprint);
+      return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
+    },
     forModel<Value>(value: Value) {
       const found = new Map<string, Redaction>();
       const redacted = rewriteStrings(value, (text, suspect) => redact(text, 'certain', suspect, found));

@@ -9,6 +9,8 @@ export function isExample(value: string): boolean {
   return EXAMPLE.test(value) || PUBLISHED.test(value);
 }
 
+const WORDS = /[A-Z]?[a-z]{3,}|(?<![^\W_])[A-Z]+(?![^\W_])|[\W_]/g;
+
 /** Generated values switch between digits, lower and upper case far more often than names and paths do. */
 export function looksGenerated(value: string, minimumLength = 16): boolean {
   if (value.length < minimumLength) return false;
@@ -22,7 +24,9 @@ export function looksGenerated(value: string, minimumLength = 16): boolean {
     if (current && previous && current !== previous && !startsWord) switches++;
     previous = current;
   }
-  return switches >= sample * (/\d/.test(value) ? 0.22 : 0.3);
+  if (switches >= sample * (/\d/.test(value) ? 0.22 : 0.3)) return true;
+  // By chance some switch less, but they still hold next to no words.
+  return switches >= 3 && value.slice(0, sample).replace(WORDS, '').length >= sample * 0.45;
 }
 
 function classOf(character: string): string {

@@ -5,8 +5,8 @@ import type { Finder } from './span.js';
 export const BARE = String.raw`[^\s"'\x60;&|<>()\\]*[^\s"'\x60;&|<>()\\,$]`;
 /** Spaces or operators, but not both: that is more likely the text between two strings. */
 const quoted = (quote: string) =>
-  String.raw`\\?${quote}(?!${REFERENCE}|[\s,;)])((?:[^\s${quote}\\\x60$]|\$(?!\()|\\[^\s${quote}]){1,200}|[^\n${quote}\\\x60;&|<>(]{1,200})(?=\\?${quote})`;
-export const VALUE = String.raw`(?:${quoted('"')}|${quoted("'")}|(?:\\?["'])?(?!${REFERENCE}|[=:[{]|--)(${BARE}(?:\\[ $!#&;()](?:${BARE})?){0,8}))`;
+  String.raw`\\{0,3}${quote}(?!${REFERENCE}|[\s,;)])((?:[^\s${quote}\\\x60$]|\$(?!\()|\\[^\s${quote}]){1,200}|[^\n${quote}\\\x60;&|<>(]{1,200})(?=\\{0,3}${quote})`;
+export const VALUE = String.raw`(?:${quoted('"')}|${quoted("'")}|(?:\\{0,3}["'])?(?!${REFERENCE}|[=:[{]|--)(${BARE}(?:\\[ $!#&;()](?:${BARE})?){0,8}))`;
 
 /** V8 runs `x*` in constant space, but overflows its stack on `x{8,}` when the run is megabytes long. */
 export function compile(source: string, flags: string): RegExp {

@@ -7,7 +7,7 @@ const PROGRAM_OPTIONS = [
   { program: '(?:mysql|mariadb)[a-z-]{0,8}|7z[az]?|unrar', option: '-p', joinedOnly: true },
   { program: 'sshpass|mongo(?:sh|dump|restore|export|import)?|login', option: '-p' },
   { program: 'redis-cli', option: '-a' },
-  { program: 'sqlcmd|zip|mosquitto_[ps]ub', option: '-P' },
+  { program: 'sqlcmd|unzip|zip|mosquitto_[ps]ub', option: '-P' },
   { program: 'ldap[a-z]{3,6}', option: '-w' },
   { program: 'curl', option: '-[a-zA-Z]{0,6}[uU]|--(?:proxy-)?user', afterUser: true },
   { program: 'curl', option: '-b' },
@@ -16,7 +16,7 @@ const PROGRAM_OPTIONS = [
 ];
 
 const PORT = /^(?:\d{1,5}|[\d.]+:[\d:]+)$/;
-const AFTER_USER = String.raw`(?:"[^\s:"]{0,128}:([^\n"\x60(]{1,200})(?=")|'[^\s:']{0,128}:([^\n']{1,200})(?=')|[^\s:]{0,128}:${VALUE})`;
+const AFTER_USER = String.raw`(?:\\?"[^\s:"]{0,128}:([^\n"\x60(\\]{1,200})(?=\\?")|'[^\s:']{0,128}:([^\n']{1,200})(?=')|[^\s:]{0,128}:${VALUE})`;
 
 const isPassword = (value: string) => isLiteral(value) && !PORT.test(value);
 
@@ -37,7 +37,10 @@ export type ProgramOption = (typeof OPTIONS)[number];
 
 export const ANY_PROGRAM = [...new Set(PROGRAM_OPTIONS.map(({ program }) => program))].join('|');
 const PROGRAM_WORD = new RegExp(String.raw`(?:${ANY_PROGRAM})(?:\.exe)?$`);
-const PROGRAM_IN_TEXT = new RegExp(String.raw`\b(?:${ANY_PROGRAM})(?:\.exe)?(?= )`, 'g');
+const PROGRAM_IN_TEXT = new RegExp(
+  String.raw`(?:${ANY_PROGRAM})(?:\.exe)?(?= )(?<=(?:\b|\\n)(?:${ANY_PROGRAM})(?:\.exe)?)`,
+  'g',
+);
 const REST_OF_COMMAND = /(?:[^\n;|&"'\\]+|"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\[^]|["']){0,200}/y;
 
 /** The options by which `word`, if it names one of those programs, takes a secret. */

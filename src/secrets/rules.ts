@@ -17,7 +17,7 @@ export interface Rule {
 const literal = (kind: string) => (secret: string) => isLiteral(secret) && kind;
 const always = () => true;
 
-const ASSIGN = String.raw`(?:\\?["']\]?)?(?:[ \t]{0,40}(?::=|=>|:)[ \t]{0,40}|=|[ \t]{1,40}=[ \t]{1,40})`;
+const ASSIGN = String.raw`(?:\\{0,3}["']\]?)?(?:[ \t]{0,40}(?::=|=>|:)[ \t]{0,40}|=|[ \t]{1,40}=[ \t]{1,40})`;
 
 const PROVIDERS = Object.entries(PROVIDER_TOKENS).map(
   ([kind, source]) => [kind, compile(`^(?:${source})`, '')] as const,
@@ -58,9 +58,10 @@ export const RULES: Rule[] = [
     certain: always,
   },
   {
-    clue: '://',
+    clue: ':/',
     find: matching(
-      String.raw`://(?:[^\s/:?#"'\x60\\;|<>]{0,128}:([^\s/?#"'\x60\\;|<>]{1,512})|([\w-]{20,512}))(?=@[\w[$])`,
+      // A URL that was taken for a path has lost a slash.
+      String.raw`://?(?:[^\s/:?#"'\x60\\;|<>]{0,128}:([^\s/?#"'\x60\\;|<>]{1,512})|(?<=//)([\w-]{20,512}))(?=@[\w[$])`,
       '',
       literal('url-password'),
     ),
@@ -69,7 +70,7 @@ export const RULES: Rule[] = [
   {
     clue: 'authorization|bearer',
     find: matching(
-      String.raw`authorization${ASSIGN}(?:\\?["'])?(?:${SCHEME})?(?!${REFERENCE})(${BARE})|bearer[ \t]{1,8}(?=[\w.~+/-]{0,15}\d|[\w.~+/-]{16})([\w.~+/=-]{6,})`,
+      String.raw`authorization${ASSIGN}(?:\\{0,3}["'])?(?:${SCHEME})?(?!${REFERENCE})(${BARE})|bearer[ \t]{1,8}(?=[\w.~+/-]{0,15}\d|[\w.~+/-]{16})([\w.~+/=-]{6,})`,
       'i',
       literal('authorization'),
     ),
@@ -78,7 +79,7 @@ export const RULES: Rule[] = [
   {
     clue: 'cookie',
     find: matching(
-      String.raw`cookie(?:${ASSIGN}|(?<=--cookie) )(?:\\?["'])?(${BARE}(?:; ?[\w.-]{1,80}=${BARE}){0,60})`,
+      String.raw`cookie(?:${ASSIGN}|(?<=--cookie) )(?:\\{0,3}["'])?(${BARE}(?:; ?[\w.-]{1,80}=${BARE}){0,60})`,
       'i',
       literal('cookie'),
     ),
@@ -96,7 +97,7 @@ export const RULES: Rule[] = [
     find: matching(
       [
         // Inside a path, the value ends with its segment.
-        String.raw`(?:${SECRET_NAME})(?=[\\"'=:> \t])(?:=(?<=/[\w.-]{1,40}=)([^\s"'\x60;&|<>()\\/$]*)`,
+        String.raw`(?:${SECRET_NAME})(?=[\\"'=:> \t])(?:=(?!\\{0,3}["'])(?<=/[\w.-]{1,40}=)([^\s"'\x60;&|<>()\\/$]*)`,
         // A string that holds one whole assignment.
         String.raw`=(?<=["'][\w-]{1,60}=)(?!${REFERENCE})([^\s"'\x60\\(=]{1,200})(?=["'])`,
         String.raw`=(?<=(?:-e|--env|--build-arg)[ =]["']\w{1,60}=)(?!${REFERENCE})([^\n"'\x60\\(;&|]{1,200})(?=["'])`,
@@ -113,7 +114,7 @@ export const RULES: Rule[] = [
   },
   {
     clue: "identified by|password '",
-    find: matching(String.raw`(?:identified by|password) (?=')${VALUE}`, 'i', literal('password')),
+    find: matching(String.raw`(?:identified by (?=["'])|password (?='))${VALUE}`, 'i', literal('password')),
   },
   { clue: ANY_PROGRAM, find: findInOptions },
 ];

@@ -58,7 +58,7 @@ function rewriteList(list: unknown[], rewrite: Rewrite, name: string, owner?: Fi
 }
 
 /** The facts of a command repeat words of its `args` here, without the neighbours that mark them as secret. */
-const TAKEN_FROM_ARGS = new Set(['operands', 'values', 'subcommand']);
+const TAKEN_FROM_ARGS = new Set(['operands', 'flags', 'values', 'subcommand']);
 const LONGEST_OPTION = 40;
 
 /** Rewrites a word, or what follows an option in it, as it was rewritten in the arguments. */

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import express, { type ErrorRequestHandler, type Express } from 'express';
 import { HookgateError } from '../errors.js';
 import type { Gateway } from '../gateway.js';
@@ -48,7 +49,7 @@ export function createApp(gateway: Gateway): Express {
     checkHostAndOrigin(request);
     throw new HookgateError(
       'not_found',
-      `There is no ${request.method} ${request.path}. ${siblingsOf(request.path)}`,
+      `There is no ${request.method} ${unescape(request.path)}. ${siblingsOf(request.path)}`,
     );
   });
   app.use(problemHandler(gateway));
@@ -70,7 +71,8 @@ function problemHandler({ log, redactor, instruments }: Gateway): ErrorRequestHa
   return (error: unknown, request, response, _next) => {
     const problem = asProblem(error);
     instruments.requestErrors.inc({ code: problem.code });
-    const where = { method: request.method, path: request.path, code: problem.code };
+    // Decoded, so that the redactor can read it.
+    const where = { method: request.method, path: unescape(request.path), code: problem.code };
     if (problem.code === 'internal') log.error({ ...where, err: error }, 'request failed');
     else log.warn(where, problem.message);
 

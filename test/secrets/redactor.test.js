@@ -122,6 +122,13 @@ describe('values', () => {
     expect(redactor.value(value)).toBe(value);
   });
 
+  test('a generated secret is followed from its source, and a name is not', () => {
+    const secret = generated(24);
+    const source = { command: `TOKEN=${secret} PASSWORD=production-eu-1; deploy $TOKEN $PASSWORD` };
+    const args = redactor.value([`/${secret}`, 'production-eu-1'], source);
+    expect(args).toEqual([`/REDACTED_secret_${redactor.fingerprint(secret)}`, 'production-eu-1']);
+  });
+
   test('a __proto__ key stays data', () => {
     const redacted = redactor.value(JSON.parse('{"__proto__": {"password": "a"}}'));
     expect(marked(JSON.stringify(redacted))).toBe('{"__proto__":{"password":"§"}}');
@@ -174,6 +181,11 @@ describe('what the model reads', () => {
     'Authorization: Bearer §',
   ])('%s loses a generated value', (setting) => {
     expect(marked(forModel(setting.replace('§', secret)))).toBe(setting);
+  });
+
+  test('hardly any generated value is missed', () => {
+    const settings = Array.from({ length: 2000 }, (_, seed) => `API_KEY=${generated(32, seed)}`);
+    expect(settings.filter((setting) => forModel(setting) === setting).length).toBeLessThan(5);
   });
 
   test.each([
