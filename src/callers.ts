@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import { LRUCache } from 'lru-cache';
@@ -33,9 +34,12 @@ export class Callers {
       if (root ?? claim.cwd) this.#workspaces.set(key, known);
     }
     const cwd = resolve(root ?? known.workspace ?? home, claim.cwd ?? '');
-    return { ...session, userProven: false, home, cwd, workspace: known.workspace };
+    const readKeyDigest = claim.readKey && digestOfReadKey(claim.readKey);
+    return { ...session, readKeyDigest, userProven: false, home, cwd, workspace: known.workspace };
   }
 }
+
+export const digestOfReadKey = (readKey: string) => hash('sha256', readKey);
 
 /** A container may run under a user id that has no name. */
 export function ownUser(): string {

@@ -37,6 +37,7 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     userProven: context.userProven,
     workspace: text(context.workspace, LONGEST_PROSE),
     taskId: text(context.taskId),
+    readKeyDigest: context.readKeyDigest,
     callId: 'callId' in input ? text(input.callId) : undefined,
     callKey: context.callKey,
     tool,

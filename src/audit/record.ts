@@ -35,6 +35,10 @@ export const auditRecordSchema = z.object({
   userProven: z.boolean().optional().describe('Whether a token proved the user, or the host asserted it.'),
   workspace: z.string().optional(),
   taskId: z.string().optional().describe("The agent's session."),
+  readKeyDigest: z
+    .string()
+    .optional()
+    .describe('SHA-256 of the key with which the agent can read this record.'),
   callId: z.string().optional().describe("The host's id for the call."),
   callKey: z.string().optional().describe('Joins the records of one call.'),
   tool: z.string().optional().describe('The host-neutral name.'),

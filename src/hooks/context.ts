@@ -16,10 +16,14 @@ export interface Caller {
   taskId?: string;
   /** Aborts when the caller stops waiting for the answer. It is made on demand, since few calls wait. */
   hangUp?: () => AbortSignal;
+  /** Of the key with which the caller can read this call's records. */
+  readKeyDigest?: string;
 }
 
 /** What a host says about its caller. The gateway supplies the rest. */
-export type CallerClaim = Partial<Omit<Caller, 'userProven' | 'hangUp'>>;
+export type CallerClaim = Partial<Omit<Caller, 'userProven' | 'hangUp' | 'readKeyDigest'>> & {
+  readKey?: string;
+};
 
 /** What the gateway knows about a hook's occasion beyond the hook's own input. */
 export interface CallContext extends Caller {

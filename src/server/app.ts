@@ -15,6 +15,7 @@ import { callRoutes } from './routes/calls.js';
 import { checkRoute } from './routes/check.js';
 import { hookRoutes } from './routes/hooks.js';
 import { hostRoutes } from './routes/hosts.js';
+import { ownRecordsRoute } from './routes/own-records.js';
 import { statusRoutes } from './routes/status.js';
 
 /** Express tries them in turn, so the busiest come first. */
@@ -23,6 +24,7 @@ export const ROUTES: Route[] = [
   ...hostRoutes,
   ...hookRoutes,
   checkRoute,
+  ownRecordsRoute,
   ...auditRoutes,
   ...approvalRoutes,
   ...statusRoutes,

@@ -13,6 +13,10 @@ export const claimFields = {
     .optional()
     .describe("Defaults to the gateway's own."),
   cwd: path.optional().describe('Resolves relative paths. Defaults to the workspace.'),
+  readKey: name
+    .min(32)
+    .optional()
+    .describe("A random secret of the caller's. With it, /v1/calls/records gives this call's records."),
 };
 
 export const callFields = {
