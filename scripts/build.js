@@ -27,6 +27,8 @@ await build({
     .map((host) => ({ in: `src/hosts/${host}/plugin-entry.ts`, out: host }))
     .filter((entry) => existsSync(entry.in)),
   outdir: 'dist/in-host',
+  // DeepSeek Harness supplies these, and crashes on a second copy.
+  external: ['@deepseek-ai/*'],
   bundle: true,
   platform: 'node',
   format: 'esm',

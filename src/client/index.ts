@@ -39,6 +39,8 @@ export interface Verdict<Possible extends Effect = Effect> {
   callKey?: string;
   /** Present when a plugin changed the arguments. These were judged, so these must run. */
   args?: unknown;
+  /** Present when the call went to Hookgate's approver. */
+  approval?: { granted: boolean; id?: string };
 }
 
 export interface CheckedResult extends ToolResult {

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { serveForTest } from '../support/server.js';
 import { claudeCode } from './hosts/claude-code.js';
 import { connectHost, DUMMY_SECRET } from './hosts/connected.js';
+import { dsh } from './hosts/dsh.js';
 
 /**
  * A driver runs one real host against a mock model:
@@ -16,6 +17,7 @@ import { connectHost, DUMMY_SECRET } from './hosts/connected.js';
 const DRIVERS = [
   // One line for each host.
   claudeCode,
+  dsh,
 ];
 
 const IMPOSTORS = {

@@ -21,6 +21,7 @@ export const dshTools = table.toolTable(
     read_image: read,
     write,
     edit: write,
+    audit_export: table.file('write'),
     str_replace_editor: (args, name) => table.file(args.command === 'view' ? 'read' : 'write')(args, name),
     glob: table.list,
     grep: table.search(['path'], ['include']),
@@ -28,7 +29,7 @@ export const dshTools = table.toolTable(
     skill: table.skill('name'),
     ...table.others('web_search', 'subagent', 'subagent_fork', 'job_output', 'job_kill', 'job_list'),
     ...table.others('todo_write', 'create_goal', 'get_goal', 'update_goal', 'exit_plan_mode', 'ralph'),
-    ...table.others('send_message', 'interrupt_agent', 'list_agents'),
+    ...table.others('send_message', 'interrupt_agent', 'list_agents', 'policy_check', 'audit_search'),
   },
   table.prefixedMcp,
 );
