@@ -6,7 +6,7 @@ import { metricsPlugin } from '../plugins/metrics/index.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
 import { redactPlugin } from '../plugins/redact/index.js';
-import { openAuditLog, type AuditLog } from './audit/index.js';
+import { openAuditLog, startUpkeep, type AuditLog } from './audit/index.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
 import { CallMemory } from './hooks/call-memory.js';
@@ -85,6 +85,21 @@ async function openParts(
     },
   });
   onClose(() => audit.close());
+  const upkeep = await startUpkeep({
+    log: audit,
+    state,
+    settings: config.audit ?? {},
+    warn: (message) => log.warn(message),
+    onForwardFailure: () => instruments.auditForwardFailures.inc(),
+    onMeasure({ freeBytes, isLow }) {
+      instruments.auditDiskFree.set(freeBytes);
+      instruments.auditDiskLow.set(Number(isLow));
+    },
+  });
+  onClose(() => upkeep.close());
+  Object.assign(instruments.auditForwardLag, {
+    collect: () => instruments.auditForwardLag.set(upkeep.forwardLag()),
+  });
 
   const guardPaths = [
     state.path,

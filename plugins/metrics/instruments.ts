@@ -62,6 +62,10 @@ export function createInstruments() {
     policySeconds: seconds('policy_duration_seconds', 'Time to describe a call and evaluate the policy.'),
     auditWriteSeconds: seconds('audit_write_duration_seconds', 'Time until a record is on disk.'),
     auditWriteFailures: counter('audit_write_failures_total', 'Records that could not be written.'),
+    auditDiskFree: gauge('audit_disk_free_bytes', 'Free space on the disk that holds the audit.'),
+    auditDiskLow: gauge('audit_disk_low', '1 while that disk is nearly full.'),
+    auditForwardLag: gauge('audit_forward_lag_records', 'Records that the receiver has yet to accept.'),
+    auditForwardFailures: counter('audit_forward_failures_total', 'Deliveries that failed.'),
     enforcementGaps: counter('enforcement_gaps_total', 'Outcomes that contradict their verdict.', 'gap'),
     policyBroken: gauge(
       'policy_broken',

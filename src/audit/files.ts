@@ -1,4 +1,4 @@
 // The audit's files in the state directory.
 export const DATABASE_FILE = 'audit.db';
 export const SIGNING_KEY_FILE = 'audit.key';
-export const FORWARD_CURSOR_FILE = 'audit-forward.json';
+export const FORWARD_CURSOR_FILE = 'audit-forward.cursor';

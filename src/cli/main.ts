@@ -14,6 +14,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   disconnect: () => import('./connect.js'),
   policy: () => import('./policy.js'),
   approvals: () => import('./approvals.js'),
+  audit: () => import('./audit/index.js'),
   scan: () => import('./scan.js'),
 };
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { auditSettingsSchema } from './audit-settings.js';
 import { toolsSettingSchema } from '../hooks/tool-mapping.js';
 import type { StateDirectory } from '../state.js';
 import { readYamlFile } from './yaml-file.js';
@@ -39,6 +40,7 @@ export function gatewayConfigSchema(directory: string) {
         webhook: z.url({ protocol: /^https?$/, error: 'expected an http or https URL' }).optional(),
       })
       .nullish(),
+    audit: auditSettingsSchema.nullish(),
     callbackDeadlineMs: z.int().min(1).max(45_000).default(5000),
   });
 }
