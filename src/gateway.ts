@@ -17,6 +17,7 @@ import type { Runtime } from './hooks/run.js';
 import { SingleHooks } from './hooks/single-hooks.js';
 import { HOSTS } from './hosts/index.js';
 import { probePlugin } from './hosts/probe.js';
+import { skills } from './hosts/skills.js';
 import { createToolResolver, unmappedToolsPlugin } from './hosts/tools.js';
 import { createLog } from './log.js';
 import { packageFile } from './package.js';
@@ -182,7 +183,7 @@ async function openParts(
     audit,
     policy,
     approvals: approvals.queue,
-    pipeline: new Pipeline(runtime, calls, resolveTool),
+    pipeline: new Pipeline(runtime, calls, resolveTool, skills),
     hooks: new SingleHooks(runtime, calls, resolveTool),
     identify: (claim) => callers.identify(claim),
     check: (claim, { tool, args }) =>

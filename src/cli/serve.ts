@@ -3,14 +3,8 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
+import { rememberServeOptions, type ServeOptions } from '../service/serve-options.js';
 import { stateOf } from './state-option.js';
-
-interface ServeOptions {
-  port?: number;
-  listen?: string;
-  config?: string;
-  policy?: string;
-}
 
 export function register(program: Command): void {
   program
@@ -52,6 +46,10 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
       options.listen ?? config.listen,
       options.port ?? config.port,
     );
+    rememberServeOptions(state, {
+      ...options,
+      port: options.port === 0 ? Number(new URL(server.url).port) : options.port,
+    });
     publishAddress(state, server.url);
     console.log(welcome(server.url, state));
 

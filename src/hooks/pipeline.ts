@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
 import type { Action } from './action.js';
 import type { CallMemory } from './call-memory.js';
 import type { CallContext, Caller } from './context.js';
 import type { SettlementOf } from './plugin.js';
 import { closedFailure, HookRun, type Runtime, type Stage } from './run.js';
-import type { PermissionRequest, PluginHookName, ToolResult } from './schemas.js';
+import type { HookInput, PermissionRequest, PluginHookName, ToolResult } from './schemas.js';
 import { settle } from './settle.js';
 
 export type ToolResolver = (host: string | undefined, name: string, args: unknown) => Action;
@@ -14,6 +15,15 @@ export interface ToolCall {
   tool: string;
   args?: unknown;
   callId?: string;
+  /** Why the host's event could not be read whole. Such a call is refused, and such a result withheld. */
+  unreadable?: string;
+}
+
+/** What the pipeline needs to know of skills beyond a tool's name and arguments. */
+export interface Skills {
+  frontmatter(caller: Caller, name: string): Record<string, unknown> | undefined;
+  /** The skills that a call would write into a skills folder, from what the policy saw of it. */
+  installs(policyInput: object): HookInput<'skill.install.after'>[];
 }
 
 export type CallOutcome = ToolResult & Pick<CallContext, 'exitCode' | 'durationMs' | 'resultIsFinal'>;
@@ -28,16 +38,20 @@ export interface CallVerdict extends Pick<
 
 export interface CallResult extends ToolResult {
   changed: boolean;
-  /** A `closed` plugin failed, and `result` is a notice that says so. */
+  /** It could not be read, or a `closed` plugin failed, and `result` is a notice that says so. */
   withheld: boolean;
 }
 
 /** Runs the stages of a tool call in order, for hosts that send one event before it and one after. */
 export class Pipeline {
+  /** By `callKey`, until the call's outcome arrives. */
+  readonly #installing = new LRUCache<string, HookInput<'skill.install.after'>[]>({ max: 1000 });
+
   constructor(
     private readonly runtime: Runtime,
     private readonly calls: CallMemory,
     private readonly resolveTool: ToolResolver,
+    private readonly skills?: Skills,
   ) {}
 
   async before(caller: Caller, call: ToolCall, { canPrompt = false } = {}): Promise<CallVerdict> {
@@ -60,6 +74,17 @@ export class Pipeline {
       return run.context.args === call.args ? settlement : { ...settlement, changedArgs: run.context.args };
     };
 
+    if (call.unreadable) {
+      const reason = `This call cannot be checked (${call.unreadable})`;
+      run.context.findings.push({
+        rule: 'unreadable_call',
+        effect: 'deny',
+        reason,
+        advice: 'Do it in smaller steps.',
+      });
+      return finish(await run.stage('tool.execute.before', input, {}));
+    }
+
     const validated = await run.stage('tool.validate.before', input, { args: call.args });
     adopt(validated.output);
     if (run.stopped) return finish(validated);
@@ -76,7 +101,16 @@ export class Pipeline {
     }
 
     const judged = await run.stage('tool.execute.before', input, {});
-    if (run.stopped || action?.tool !== 'skill') return finish(judged);
+    if (run.stopped) return finish(judged);
+
+    const installs = (run.context.policy && this.skills?.installs(run.context.policy.input)) ?? [];
+    if (installs.length > 0) this.#installing.set(tracked.callKey, installs);
+    for (const { skillName: _skillName, ...install } of installs) {
+      const installing = await run.stage('skill.install.before', install, { operation: 'allow' });
+      if (run.stopped) return finish(installing);
+    }
+
+    if (action?.tool !== 'skill') return finish(judged);
     const loading = await run.stage('skill.load.before', skillInput(action), { operation: 'allow' });
     return finish(run.stopped ? loading : judged);
   }
@@ -104,7 +138,13 @@ export class Pipeline {
 
   /** Gives the result that the model may read. */
   async after(caller: Caller, call: ToolCall, outcome: CallOutcome): Promise<CallResult> {
-    const { exitCode, durationMs, resultIsFinal, ...result } = outcome;
+    const { exitCode, durationMs, resultIsFinal, ...given } = outcome;
+    const result = call.unreadable
+      ? {
+          status: given.status,
+          result: withheldNotice(`Hookgate cannot check it (${call.unreadable}). Ask for less at a time.`),
+        }
+      : given;
     const action = this.#action(caller, call);
     const joined = this.calls.after(
       caller,
@@ -123,6 +163,11 @@ export class Pipeline {
     });
     const input = { ...callInput(caller, call), args: call.args };
 
+    if (call.unreadable) run.context.notes.unchecked = call.unreadable;
+
+    if (result.status === 'success')
+      for (const install of this.#installing.get(joined.callKey ?? '') ?? [])
+        await run.stage('skill.install.after', install, {});
     if (action.tool === 'skill' && result.status === 'success')
       await run.stage('skill.load.after', skillInput(action), {});
     const finished = await run.stage('tool.execute.after', input, result);
@@ -137,19 +182,21 @@ export class Pipeline {
       ? settle(run, { ...shell, initialOutput: result })
       : settle(run, finished));
 
-    if (!closedFailure(failures)) return { ...output, changed: !sameResult(output, result), withheld: false };
-    return {
-      status: 'error',
-      result: `The tool ran, but its result is withheld. ${message}`,
-      changed: true,
-      withheld: true,
-    };
+    if (closedFailure(failures))
+      return { status: 'error', result: withheldNotice(message), changed: true, withheld: true };
+    if (call.unreadable) return { status: 'error', result: result.result, changed: true, withheld: true };
+    return { ...output, changed: !sameResult(output, result), withheld: false };
   }
 
   #action(caller: Caller, { tool, args }: ToolCall): Action {
-    return this.resolveTool(caller.host, tool, args);
+    const action = this.resolveTool(caller.host, tool, args);
+    if (action.tool !== 'skill' || action.frontmatter) return action;
+    const frontmatter = this.skills?.frontmatter(caller, action.name);
+    return frontmatter ? { ...action, frontmatter } : action;
   }
 }
+
+const withheldNotice = (reason = '') => `The tool ran, but its result is withheld. ${reason}`;
 
 function callInput({ taskId = '', workspace }: Caller, { tool, callId = '' }: ToolCall) {
   return { tool, taskId, callId, workspace };

@@ -12,6 +12,9 @@ export const HOST_DEADLINE_SECONDS = 60;
 export const GATEWAY_UNAVAILABLE =
   'Hookgate refused this call: its gateway did not answer. Tell the user to start it with: hookgate serve';
 
+export const RESULT_UNCHECKED =
+  'The tool ran, but its result is withheld: the Hookgate gateway did not answer. Tell the user to start it with: hookgate serve';
+
 /** The account whose host is being wired. */
 export interface Machine {
   state: StateDirectory;
@@ -20,6 +23,8 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
   /** Where the command was started. Only `doctor` uses it, to look at the project's own settings. */
   cwd: string;
+  /** Where the machine's own `/etc` is looked for. */
+  systemRoot?: string;
 }
 
 export interface Connection extends Machine {
@@ -48,6 +53,8 @@ export async function openConnection(machine: Machine): Promise<Connection> {
     '/v1/hooks/shell.env',
     { input: { taskId: 'hookgate-connect', shell: 'sh', command: 'true' }, context: { host: 'hookgate' } },
   );
-  const withheldVariables = Object.keys(output.env).filter((name) => output.env[name] === null);
+  const withheldVariables = Object.keys(output.env).filter(
+    (name) => output.env[name] === null && /^[A-Za-z_]\w*$/.test(name),
+  );
   return { ...machine, url: gateway.url, withheldVariables: withheldVariables.toSorted() };
 }

@@ -1,11 +1,12 @@
 import { existsSync, lstatSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify, parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
 import { z } from 'zod';
 import { readTextFile } from '../config/text-file.js';
-import { HookgateError } from '../errors.js';
 import { describeIssues } from '../validate.js';
+import { outermostSole, unusableSettings, valueAt } from './setting-path.js';
 
-type Handler = Record<string, unknown>;
+export type Handler = Record<string, unknown>;
 
 const settingsSchema = z.looseObject({
   hooks: z.record(z.string(), z.unknown()).optional(),
@@ -67,12 +68,39 @@ export class HookSettings {
     return this.#groups(event).flatMap((group) => group.hooks.filter((handler) => this.#isOurs(handler)));
   }
 
-  #placesOf(event: string): JSONPath[] {
+  /** The `matcher` of each group that holds a handler of ours. */
+  matchers(event: string): unknown[] {
+    return this.#groups(event)
+      .filter((group) => group.hooks.some((handler) => this.#isOurs(handler)))
+      .map((group) => group.matcher);
+  }
+
+  /** Every handler of `event` in order, with its place. */
+  places(event: string): { group: number; index: number; ours: boolean; handler: Handler }[] {
     return this.#groups(event).flatMap((group, groupIndex) =>
-      group.hooks.flatMap((handler, index) =>
-        this.#isOurs(handler) ? [['hooks', event, groupIndex, 'hooks', index]] : [],
-      ),
+      group.hooks.map((handler, index) => ({
+        group: groupIndex,
+        index,
+        ours: this.#isOurs(handler),
+        handler,
+      })),
     );
+  }
+
+  get(path: string[]): unknown {
+    return valueAt(this.values, path);
+  }
+
+  /** `undefined` removes the setting, with the objects around it that held nothing else. */
+  set(path: string[], value: unknown): void {
+    if (isDeepStrictEqual(this.get(path), value)) return;
+    this.#set(value === undefined ? outermostSole(this.values, path) : path, value);
+  }
+
+  #placesOf(event: string): JSONPath[] {
+    return this.places(event)
+      .filter(({ ours }) => ours)
+      .map(({ group, index }) => ['hooks', event, group, 'hooks', index]);
   }
 
   #isOurs({ url, command }: Handler): boolean {
@@ -96,7 +124,11 @@ export class HookSettings {
   #set(path: JSONPath, value: unknown): void {
     const indent = /^[ \t]+(?=")/m.exec(this.#text)?.[0] ?? '  ';
     const formattingOptions = { insertSpaces: !indent.startsWith('\t'), tabSize: indent.length };
-    this.#text = applyEdits(this.#text, modify(this.#text, path, value, { formattingOptions }));
+    try {
+      this.#text = applyEdits(this.#text, modify(this.#text, path, value, { formattingOptions }));
+    } catch {
+      throw this.#unusable(`: ${path.join('.')} cannot be set, because what holds it is of another type`);
+    }
     // Parsing again proves that the edit left a file the host can read.
     this.values = this.#parse();
   }
@@ -107,10 +139,7 @@ export class HookSettings {
     return parsed.data;
   }
 
-  #unusable(problem: string): HookgateError {
-    return new HookgateError(
-      'invalid_config',
-      `${this.path}${problem}. Nothing was changed. Mend the file and try again.`,
-    );
+  #unusable(problem: string): Error {
+    return unusableSettings(this.path, problem);
   }
 }

@@ -35,6 +35,8 @@ export interface Host {
   title: string;
   /** For a host that posts its own hook payloads, to `/v1/hosts/{name}`. */
   adapter?: Adapter;
+  /** For a host whose skill tool gives only a name: where it keeps skills. A `*` stands for any one folder. */
+  skillFolders?(caller: Caller): string[];
   /** Whether `connect` without a host name should wire this one. */
   isInstalled(machine: Machine): boolean;
   /** Whether our hook or plugin is in the host's settings, working or not. */

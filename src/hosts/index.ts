@@ -1,5 +1,7 @@
 import { claudeCode } from './claude-code/index.js';
+import { codex } from './codex/index.js';
 import { dsh } from './dsh/index.js';
+import { geminiCli } from './gemini-cli/index.js';
 import type { Host } from './host.js';
 
-export const HOSTS: readonly Host[] = [claudeCode as Host, dsh];
+export const HOSTS: readonly Host[] = [claudeCode, codex, geminiCli, dsh];

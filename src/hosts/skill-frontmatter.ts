@@ -1,5 +1,5 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { parse } from 'yaml';
 
 const HEAD_BYTES = 64 * 1024;
@@ -16,10 +16,27 @@ export function foldersAbove(cwd: string, ...relativePaths: string[]): string[] 
  * skills folders. Where several hold such a skill, one that requires approval counts, whichever the host prefers.
  */
 export function skillFrontmatter(name: string, folders: string[]): Record<string, unknown> | undefined {
+  const bareName = name.replace(/.*[/:]/s, '').toLowerCase();
   const found = folders
-    .map((folder) => frontmatterOf(join(folder, name, 'SKILL.md')))
-    .filter((fields) => fields !== undefined);
+    .flatMap((folder) => expand(join(folder, '*')))
+    .flatMap((directory) => {
+      const fields = frontmatterOf(join(directory, 'SKILL.md'));
+      // Some hosts name a skill after its folder, and some after its front matter.
+      const names = [basename(directory), fields?.name];
+      const isNamed = names.some((own) => typeof own === 'string' && own.toLowerCase() === bareName);
+      return fields && isNamed ? [fields] : [];
+    });
   return found.find((fields) => fields.requiresApproval) ?? found[0];
+}
+
+function expand(pattern: string): string[] {
+  const [, parent, rest = ''] = /^(.*?)[/\\]\*((?:[/\\].*)?)$/s.exec(pattern) ?? [];
+  if (parent === undefined) return [pattern];
+  try {
+    return readdirSync(parent).flatMap((name) => (name === '*' ? [] : expand(join(parent, name, rest))));
+  } catch {
+    return [];
+  }
 }
 
 function frontmatterOf(path: string): Record<string, unknown> | undefined {

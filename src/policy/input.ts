@@ -50,7 +50,7 @@ export const policyInputSchema = z.object({
       force: z.boolean().optional(),
     })
     .optional()
-    .describe('On `skill.install.before`.'),
+    .describe('On `skill.install.before`, and on a call that writes into a skills folder.'),
   requests: HOOK_SCHEMAS['permission.ask'].input.shape.requests
     .optional()
     .describe(

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describeAction, type ActionFacts } from '../facts/index.js';
+import { skillInstalls } from '../facts/skill-installs.js';
 import type { Action } from '../hooks/action.js';
 import type { Caller } from '../hooks/context.js';
 import { createRedactor, type Redactor } from '../secrets/index.js';
@@ -52,6 +53,17 @@ function subjectOf(action: Action): Pick<PolicyInput, 'tool' | 'mcp' | 'skill'> 
   }
 }
 
+/** Rules read one `install`, so a call that writes several skills gets the verdict of the worst. */
+async function decideWithInstalls(policy: Policy, input: PolicyInput): Promise<Verdict> {
+  const rank = ({ effect }: Verdict) => ['deny', 'ask', 'pass', 'allow'].indexOf(effect);
+  let worst: Verdict | undefined;
+  for (const { skillName: name, ...install } of skillInstalls(input)) {
+    const verdict = await policy.decide({ ...input, install, skill: { name, frontmatter: {} } });
+    if (!worst || rank(verdict) < rank(worst)) worst = verdict;
+  }
+  return worst ?? policy.decide(input);
+}
+
 /** Turns a call into facts, takes the secrets out of them, and puts them to the policy. It remembers nothing itself. */
 export class Judge {
   readonly memory: PolicyMemory;
@@ -86,7 +98,7 @@ export class Judge {
       ...occasion,
       ...this.describe(actions, caller),
     };
-    return policy.decide(this.options.redactor.value(input, actions));
+    return decideWithInstalls(policy, this.options.redactor.value(input, actions));
   }
 
   /** For text that is about to be taken apart, after which a secret in it might not be recognised. */

@@ -38,7 +38,7 @@ export function createApp(gateway: Gateway): Express {
     app[route.method](route.path, async (request, response) => {
       checkHostAndOrigin(request);
       const principal = authorize(request, route.access);
-      const body = route.body && validate(route.body, await readJsonBody(request));
+      const body = route.body && validate(route.body, await readJsonBody(request, route.salvage));
       const query = route.query && validate(route.query, request.query);
       const hangUp = () => hangUpSignal(response);
       const identify = (claim: CallerClaim) => ({ ...gateway.identify(claim), hangUp });

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Gateway } from '../gateway.js';
 import type { Caller, CallerClaim } from '../hooks/context.js';
 import type { Role } from '../state.js';
+import type { Salvage } from './body.js';
 
 /** Who a request's credential says is calling. */
 export interface Principal {
@@ -33,6 +34,7 @@ export interface Route<Body = unknown, Query = unknown, Parts = Gateway> {
   /** The least that may call it. `local` is anyone on loopback, and a token from elsewhere. */
   access: Role | 'local' | 'anyone';
   body?: z.ZodType<Body>;
+  salvage?: Salvage;
   query?: z.ZodType<Query>;
   reply?: z.ZodType;
   /** Gives the JSON reply, or nothing when it has written the response itself. */

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { serveForTest } from '../support/server.js';
 import { claudeCode } from './hosts/claude-code.js';
+import { codex } from './hosts/codex.js';
 import { connectHost, DUMMY_SECRET } from './hosts/connected.js';
 import { dsh } from './hosts/dsh.js';
+import { geminiCli } from './hosts/gemini-cli.js';
 
 /**
  * A driver runs one real host against a mock model:
@@ -17,6 +19,8 @@ import { dsh } from './hosts/dsh.js';
 const DRIVERS = [
   // One line for each host.
   claudeCode,
+  codex,
+  geminiCli,
   dsh,
 ];
 
@@ -67,6 +71,16 @@ describe.each(DRIVERS.map((driver) => [driver.label ?? driver.name, driver]))('%
 
     expect(seen).not.toContain(DUMMY_SECRET);
     expect(seen).toMatch(/first line.*last line/s);
+  });
+
+  test('doctor proves the hook with a probe that is marked in the audit', async () => {
+    const { machine, records } = await connectHost(driver);
+    const { code, stdout } = await machine.hookgate('doctor', '--json');
+
+    expect(JSON.parse(stdout).hosts).toMatchObject([{ name: driver.name, status: 'enforcing' }]);
+    expect(code).toBe(0);
+    const own = (await records()).filter(({ host, kind }) => host === driver.name && kind === 'decision');
+    expect(own).toMatchObject([{ taskId: 'hookgate-doctor', findings: [{ rule: 'doctor_probe' }] }]);
   });
 
   test('with the gateway stopped the tool does not run, and the model learns what recovers', async () => {

@@ -1,79 +1,42 @@
 import { z } from 'zod';
-import type { Caller } from '../../hooks/context.js';
-import type { Pipeline, ToolCall } from '../../hooks/pipeline.js';
-import type { Adapter } from '../host.js';
-import { putTogether, takeApart } from './tool-response.js';
+import {
+  answerPermissionRequest,
+  eventAdapter,
+  eventReply,
+  eventSchema,
+  type ToolEvent,
+} from '../event-adapter.js';
+import { noticeForAnyTool, putTogether, takeApart } from './tool-response.js';
 
-interface Event {
-  pipeline: Pipeline;
-  caller: Caller;
-  call: ToolCall;
-  payload: Payload;
-}
-
-/** Each gives the event's own part of the reply, or nothing for "no opinion". */
-const TOOL_EVENTS = new Map<string, (event: Event) => Promise<object | undefined>>([
-  ['PreToolUse', beforeCall],
-  ['PermissionRequest', answerPrompt],
-  ['PostToolUse', afterSuccess],
-  ['PostToolUseFailure', afterFailure],
-]);
-
-const payloadSchema = z
-  .object({
-    hook_event_name: z.string(),
-    session_id: z.string().optional(),
-    cwd: z.string().optional(),
-    tool_name: z.string().default(''),
-    tool_input: z.unknown().optional(),
-    tool_use_id: z.string().optional(),
-    tool_response: z.unknown().optional(),
-    error: z.string().default(''),
-    duration_ms: z.number().optional(),
-  })
-  .refine((payload) => payload.tool_name || !TOOL_EVENTS.has(payload.hook_event_name), {
-    path: ['tool_name'],
-    error: 'required in a tool event',
-  });
+const payloadSchema = eventSchema.extend({
+  error: z.string().default(''),
+  duration_ms: z.number().optional(),
+});
 type Payload = z.output<typeof payloadSchema>;
 
-export const adapter: Adapter<Payload> = {
-  payload: payloadSchema,
-  async answer(payload, gateway) {
-    const { hook_event_name: hookEventName, session_id: taskId, cwd } = payload;
-    // Every event counts here, because a session's first directory decides its workspace.
-    const caller = gateway.identify({ taskId, cwd });
-    const call = { tool: payload.tool_name, args: payload.tool_input, callId: payload.tool_use_id };
-    const reply = await TOOL_EVENTS.get(hookEventName)?.({
-      pipeline: gateway.pipeline,
-      caller,
-      call,
-      payload,
-    });
-    return reply ? { hookSpecificOutput: { hookEventName, ...reply } } : {};
-  },
-};
+export const adapter = eventAdapter(payloadSchema, {
+  PreToolUse: beforeCall,
+  PermissionRequest: answerPermissionRequest,
+  PostToolUse: afterSuccess,
+  PostToolUseFailure: afterFailure,
+});
 
 /** Never `allow`, which would skip the host's own prompt. With nobody to ask, the host takes `ask` as a refusal. */
-async function beforeCall({ pipeline, caller, call }: Event) {
+async function beforeCall({ pipeline, caller, call, payload }: ToolEvent) {
   const { effect, message, changedArgs } = await pipeline.before(caller, call, { canPrompt: true });
-  if (effect === 'deny') return { permissionDecision: effect, permissionDecisionReason: message };
-  if (effect === 'ask')
-    return { permissionDecision: effect, permissionDecisionReason: message, updatedInput: changedArgs };
-  return changedArgs === undefined ? undefined : { updatedInput: changedArgs };
+  const decision = { permissionDecision: effect, permissionDecisionReason: message };
+  if (effect === 'deny') return eventReply(payload, decision);
+  if (effect === 'ask') return eventReply(payload, { ...decision, updatedInput: changedArgs });
+  return changedArgs === undefined ? undefined : eventReply(payload, { updatedInput: changedArgs });
 }
 
-async function answerPrompt({ pipeline, caller, call }: Event) {
-  const { effect, message } = await pipeline.permission(caller, call);
-  return effect === 'deny' || effect === 'allow' ? { decision: { behavior: effect, message } } : undefined;
-}
-
-async function afterSuccess({ pipeline, caller, call, payload }: Event) {
+async function afterSuccess({ pipeline, caller, call, payload }: ToolEvent<Payload>) {
   const parts = takeApart(payload.tool_response);
   const { result, resultObject } = parts;
   // A shell command that exits with any other code arrives as a failure.
   const exited =
     call.tool === 'Bash' &&
+    !call.unreadable &&
     !resultObject?.backgroundTaskId &&
     !resultObject?.interrupted &&
     !resultObject?.returnCodeInterpretation;
@@ -85,10 +48,12 @@ async function afterSuccess({ pipeline, caller, call, payload }: Event) {
     durationMs: payload.duration_ms,
   } as const;
   const checked = await pipeline.after(caller, call, outcome);
-  return checked.changed ? { updatedToolOutput: putTogether(parts, checked) } : undefined;
+  if (!checked.changed) return undefined;
+  const updatedToolOutput = call.unreadable ? noticeForAnyTool(checked.result) : putTogether(parts, checked);
+  return eventReply(payload, { updatedToolOutput });
 }
 
-async function afterFailure({ pipeline, caller, call, payload }: Event) {
+async function afterFailure({ pipeline, caller, call, payload }: ToolEvent<Payload>) {
   const exitCode = /^Exit code (\d{1,10})\b/.exec(payload.error)?.[1];
   await pipeline.after(caller, call, {
     status: 'error',

@@ -1,17 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Machine } from '../connection.js';
 import type { Host } from '../host.js';
+import { probeHandler } from '../installed-hook.js';
 import { findProgram } from '../programs.js';
+import { foldersAbove } from '../skill-frontmatter.js';
 import { adapter } from './adapter.js';
-import { connect, disconnect, userSettings } from './connect.js';
+import { connect, disconnect, HOST, managed, managedSettings, TOOL_EVENTS, userSettings } from './connect.js';
+import { problems } from './doctor.js';
 
-export const claudeCode: Pick<
-  Host,
-  'name' | 'title' | 'adapter' | 'isInstalled' | 'isConnected' | 'connect' | 'disconnect'
-> = {
-  name: 'claude-code',
+const inForce = (machine: Machine) => managedSettings(machine) ?? userSettings(machine);
+
+export const claudeCode: Host = {
+  name: HOST,
   title: 'Claude Code',
   adapter,
-  isInstalled: (machine) => findProgram(machine, 'claude') !== undefined,
-  isConnected: (machine) => userSettings(machine).handlers('PreToolUse').length > 0,
+  skillFolders: ({ cwd, home }) => [
+    ...foldersAbove(cwd, '.claude/skills'),
+    join(home, '.claude/skills'),
+    join(home, '.claude/plugins/cache/*/*/*/skills'),
+  ],
+  // The editor extensions and the desktop app read the same settings, and put nothing on PATH.
+  isInstalled: (machine) =>
+    Boolean(findProgram(machine, 'claude')) || existsSync(join(machine.home, '.claude.json')),
+  isConnected: (machine) => TOOL_EVENTS.some((event) => inForce(machine).handlers(event).length > 0),
   connect,
   disconnect,
+  managed,
+  probe: (machine, call) =>
+    probeHandler(
+      machine,
+      inForce(machine).handlers('PreToolUse')[0],
+      { hook_event_name: 'PreToolUse', tool_name: 'Bash' },
+      call,
+    ),
+  problems,
 };

@@ -1,5 +1,6 @@
 import type { CallResult } from '../../hooks/pipeline.js';
 import type { ToolResult } from '../../hooks/schemas.js';
+import { isFields } from '../event-adapter.js';
 
 type Fields = Record<string, unknown>;
 
@@ -10,8 +11,6 @@ const SHAPE_FIELDS = new Set(['type', 'mode', 'status', 'cell_type', 'cellType',
 interface Parts extends Omit<ToolResult, 'status'> {
   join(result: string, resultObject: Fields): unknown;
 }
-
-const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
 
 /** `result` is the text that the model reads first, and `resultObject` is the rest. */
 export function takeApart(response: unknown): Parts {
@@ -55,4 +54,26 @@ function blank(value: unknown, text: string): unknown {
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]) => [key, SHAPE_FIELDS.has(key) ? inner : blank(inner, text)]),
   );
+}
+
+/**
+ * Stands in for a response that we have not seen. Claude Code ignores the fields that a tool does not have, so
+ * this one object has the shape of Bash, Read, Grep, Glob, WebFetch and any MCP tool.
+ */
+export function noticeForAnyTool(notice: string): Fields {
+  const bash = { stdout: notice, stderr: '', interrupted: false };
+  const read = {
+    type: 'text',
+    file: { filePath: '', content: notice, numLines: 1, startLine: 1, totalLines: 1 },
+  };
+  const search = {
+    mode: 'content',
+    content: notice,
+    filenames: [],
+    numFiles: 0,
+    truncated: false,
+    durationMs: 0,
+  };
+  const webFetch = { result: notice, url: '', bytes: 0, code: 200, codeText: '' };
+  return { ...bash, ...read, ...search, ...webFetch };
 }

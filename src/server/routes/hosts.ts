@@ -4,12 +4,30 @@ import { z } from 'zod';
 import type { CallerClaim } from '../../hooks/context.js';
 import { HOME_HEADER, USER_HEADER } from '../../hosts/connection.js';
 import { HOSTS } from '../../hosts/index.js';
+import { MAX_NESTING, nestsDeeperThan } from '../body.js';
 import { defineRoute } from '../route.js';
 
 /** A host's own payload has no room for these, so `connect` sends them as headers. */
 function header({ headers }: Request, name: string): string | undefined {
   const value = headers[name];
   return typeof value === 'string' ? unescape(value) : undefined;
+}
+
+/** Where to cut, latest first. Within a JSON string these quotes would be escaped. */
+const BULKY_FIELDS = [/,\s*"(?:tool_response|error)"\s*:/, /,\s*"tool_input"\s*:/];
+
+/** An error would let a result through, so a payload past a limit is cut down to what names its call. */
+function salvage(head: string, problem: string): object | undefined {
+  for (const field of BULKY_FIELDS) {
+    try {
+      const start = JSON.parse(`${head.slice(0, Math.max(head.search(field), 0))}}`) as object;
+      if ('tool_name' in start && !nestsDeeperThan(MAX_NESTING, start))
+        return { ...start, hookgate_cut: problem };
+    } catch {
+      // The field is not in the head, or not at its top level.
+    }
+  }
+  return undefined;
 }
 
 export const hostRoutes = HOSTS.flatMap(({ name, title, adapter }) => {
@@ -20,6 +38,7 @@ export const hostRoutes = HOSTS.flatMap(({ name, title, adapter }) => {
     summary: `Answer a ${title} hook`,
     access: 'agent',
     body: adapter.payload,
+    salvage,
     reply: z.looseObject({}).describe(`The reply that ${title} expects.`),
     handle({ gateway, body, request, identify: identifyAgent }) {
       const connected = {

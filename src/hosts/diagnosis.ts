@@ -1,0 +1,129 @@
+import { HookgateError, messageOf } from '../errors.js';
+import { readPolicyStatus } from '../policy/status.js';
+import { RunningGateway } from '../running-gateway.js';
+import { openConnection, type Connection, type Machine } from './connection.js';
+import { changesFile } from './file-edits.js';
+import type { Host, Problem } from './host.js';
+import { createProbe } from './probe.js';
+
+export interface Diagnosis {
+  /** Whether every connected host is enforcing, and there is one. */
+  ok: boolean;
+  gateway: { url?: string; policyRevision?: string; problems: Problem[] };
+  /** Those that are installed or connected. */
+  hosts: HostDiagnosis[];
+}
+
+export interface HostDiagnosis {
+  name: string;
+  title: string;
+  status: 'enforcing' | 'failing' | 'not-connected';
+  problems: Problem[];
+}
+
+const error = (problem: string, fix: string): Problem => ({ level: 'error', problem, fix });
+const hasError = (problems: Problem[]) => problems.some(({ level }) => level === 'error');
+
+export async function diagnose(machine: Machine, allHosts: readonly Host[]): Promise<Diagnosis> {
+  const { connection, problems } = await reachGateway(machine);
+  const policy = readPolicyStatus(machine.state);
+  if (policy?.failure)
+    problems.push(
+      error(
+        `The policy in ${policy.source} did not load, so revision ${policy.revision} is still in force: ${policy.failure.message}`,
+        'Mend it. The gateway loads it again by itself.',
+      ),
+    );
+  if (policy?.mode === 'monitor')
+    problems.push({
+      level: 'warning',
+      problem: 'The policy is in monitor mode: it records findings and stops nothing.',
+      fix: 'Set `mode: enforce` in policy.yaml.',
+    });
+
+  const hosts: HostDiagnosis[] = [];
+  for (const host of allHosts) {
+    const found = await examine(host, machine, connection);
+    if (found) hosts.push({ name: host.name, title: host.title, ...found });
+  }
+  if (hosts.every(({ status }) => status === 'not-connected'))
+    problems.push(error('No agent host is connected.', 'Run: hookgate connect'));
+  return {
+    ok: !hasError(problems) && hosts.every(({ status }) => status !== 'failing'),
+    gateway: { url: connection?.url, policyRevision: policy?.revision, problems },
+    hosts,
+  };
+}
+
+async function reachGateway(machine: Machine): Promise<{ connection?: Connection; problems: Problem[] }> {
+  let answers = false;
+  try {
+    const gateway = new RunningGateway(machine.state);
+    await gateway.request('agent', '/healthz');
+    answers = true;
+    await gateway.request('agent', '/readyz');
+    return { connection: await openConnection(machine), problems: [] };
+  } catch (cause) {
+    const problem = answers
+      ? error(
+          `The gateway is not ready: ${messageOf(cause)}`,
+          "Remove the cause. The gateway's log has the details.",
+        )
+      : error(messageOf(cause), 'To keep it running: hookgate service install');
+    return { problems: [problem] };
+  }
+}
+
+async function examine(
+  host: Host,
+  machine: Machine,
+  connection: Connection | undefined,
+): Promise<Pick<HostDiagnosis, 'status' | 'problems'> | undefined> {
+  const reconnect = `Run: hookgate connect ${host.name}`;
+  const problems: Problem[] = [];
+  try {
+    if (!host.isConnected(machine)) {
+      const problem = {
+        level: 'warning',
+        problem: 'It is installed, and its calls are not judged.',
+        fix: reconnect,
+      } as const;
+      return host.isInstalled(machine) ? { status: 'not-connected', problems: [problem] } : undefined;
+    }
+    if (!connection)
+      return {
+        status: 'failing',
+        problems: [
+          error(
+            'Its calls are refused while the gateway is not ready.',
+            `Mend that, or run: hookgate disconnect ${host.name}`,
+          ),
+        ],
+      };
+
+    const { expected, ...call } = createProbe();
+    const refusal = await host.probe(machine, call);
+    if (refusal === undefined)
+      problems.push(error('A probe that should have been refused was let through.', reconnect));
+    else if (!refusal.includes(expected))
+      problems.push(
+        error(
+          `A probe was not judged by the gateway at ${connection.url}, so every call is refused: ${refusal}`,
+          reconnect,
+        ),
+      );
+    problems.push(...(await host.problems(connection)));
+
+    const stale = hasError(problems) ? [] : (await host.connect(connection)).edits.filter(changesFile);
+    if (stale.length > 0)
+      problems.push({
+        level: 'warning',
+        problem: `Out of date or edited: ${stale.map(({ path }) => path).join(', ')}.`,
+        fix: reconnect,
+      });
+  } catch (cause) {
+    if (!(cause instanceof HookgateError)) throw cause;
+    problems.push(error(cause.message, reconnect));
+  }
+  return { status: hasError(problems) ? 'failing' : 'enforcing', problems };
+}
