@@ -10,6 +10,7 @@ interface CommandModule {
 
 const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   serve: () => import('./serve.js'),
+  check: () => import('./check.js'),
   connect: () => import('./connect.js'),
   disconnect: () => import('./connect.js'),
   doctor: () => import('./doctor.js'),
