@@ -1,8 +1,9 @@
-// Compiles policies/ into the committed bundle, and writes the JSON Schemas in docs/.
+// Compiles policies/ into the committed bundle, and writes the JSON Schemas and the rule reference in docs/.
 // After a merge conflict in any of them, run this again.
 import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { programPath } from '../test/system/programs.js';
+import { ruleReference } from './rule-reference.js';
 
 const compiler = new URL('../dist/policy-compiler.js', import.meta.url);
 await build({
@@ -28,7 +29,9 @@ writeJson('docs/policy-input.schema.json', inputJsonSchema());
 writeJson('docs/policy-settings.schema.json', settingsJsonSchema());
 
 try {
-  writeFileSync(DEFAULT_BUNDLE_FILE, await packBundle(await compilePack('policies', programPath('opa'))));
+  const pack = await compilePack('policies', programPath('opa'));
+  writeFileSync(DEFAULT_BUNDLE_FILE, await packBundle(pack));
+  writeFileSync('docs/rules.md', ruleReference(pack));
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -32,10 +32,19 @@ export function register(program: Command): void {
 }
 
 async function check(text: string, options: Options, command: Command): Promise<void> {
-  const [{ judgeOfState }, { findWorkspace }] = await Promise.all([import('../policy/status.js'), import('../facts/index.js')]);
+  const [{ judgeOfState }, { findWorkspace }] = await Promise.all([
+    import('../policy/status.js'),
+    import('../facts/index.js'),
+  ]);
   const judge = await judgeOfState(stateOf(command), options);
   const place = { cwd: process.cwd(), home: homedir() };
-  const caller = { host: 'cli', user: userInfo().username, userProven: false, ...place, workspace: findWorkspace(place) };
+  const caller = {
+    host: 'cli',
+    user: userInfo().username,
+    userProven: false,
+    ...place,
+    workspace: findWorkspace(place),
+  };
   const verdict = await judge.action({ tool: 'shell', command: text }, caller);
   const { effect, findings, input } = verdict;
   if (options.json) console.log(JSON.stringify({ effect, findings, input }, null, 2));
@@ -44,7 +53,8 @@ async function check(text: string, options: Options, command: Command): Promise<
 }
 
 function explain({ effect, findings, input }: Verdict): string[] {
-  const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : []);
+  const section = (title: string, lines: string[]) =>
+    lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   const rules = findings.flatMap((finding) => [
     `${finding.rule} (${finding.effect}${finding.waiver ? `, waived: ${finding.waiver.kind}` : ''}): ${finding.reason}`,
     ...(finding.advice ? [`  Instead: ${finding.advice}`] : []),
@@ -52,10 +62,16 @@ function explain({ effect, findings, input }: Verdict): string[] {
   return [
     `${effect}: ${MEANINGS[effect]}`,
     ...section('Rules', rules),
-    ...section('Commands', input.commands.map((each) => commandLine(each, input.cwd))),
+    ...section(
+      'Commands',
+      input.commands.map((each) => commandLine(each, input.cwd)),
+    ),
     ...section('Files', input.files.map(fileLine)),
     ...section('Network', input.network.map(networkLine)),
-    ...section('Not worked out', input.unknown.map(({ kind, detail }) => `${kind}: ${detail}`)),
+    ...section(
+      'Not worked out',
+      input.unknown.map(({ kind, detail }) => `${kind}: ${detail}`),
+    ),
     '',
     `Workspace: ${input.workspace ?? 'none, since this directory is the home directory or above it'}`,
   ];
@@ -66,7 +82,10 @@ function withNotes(text: string, notes: (string | false | undefined)[]): string 
   return given.length > 0 ? `${text}  (${given.join(', ')})` : text;
 }
 
-function commandLine({ program, args, cwd, via, remote, traits = [] }: CommandFact, startedIn: string): string {
+function commandLine(
+  { program, args, cwd, via, remote, traits = [] }: CommandFact,
+  startedIn: string,
+): string {
   const words = args
     .map((word) => (word.length > MAX_WORD ? `${word.slice(0, MAX_WORD)}…` : word))
     .map((word) => (/^\S+$/.test(word) ? word : `'${word}'`));
@@ -79,9 +98,20 @@ function commandLine({ program, args, cwd, via, remote, traits = [] }: CommandFa
 }
 
 function fileLine({ op, path, location, recursive, classes, to, moved, permissions }: FileFact): string {
-  return withNotes(`${op.padEnd(6)} ${path}`, [location, recursive && 'recursive', ...classes, to && `to ${to}`, moved && 'moved', permissions && `permissions: ${permissions}`]);
+  return withNotes(`${op.padEnd(6)} ${path}`, [
+    location,
+    recursive && 'recursive',
+    ...classes,
+    to && `to ${to}`,
+    moved && 'moved',
+    permissions && `permissions: ${permissions}`,
+  ]);
 }
 
 function networkLine({ scheme, host, port, sends, loopback, gitRemote }: NetworkFact): string {
-  return withNotes(`${scheme}://${host || '?'}${port ? `:${port}` : ''}`, [sends && 'sends data', loopback && 'this machine', gitRemote && 'git remote']);
+  return withNotes(`${scheme}://${host || '?'}${port ? `:${port}` : ''}`, [
+    sends && 'sends data',
+    loopback && 'this machine',
+    gitRemote && 'git remote',
+  ]);
 }

@@ -3,15 +3,15 @@ import { isGuardRoute, isLoopback, isSameRepository, parseAddress } from './addr
 import { deliver, flowOf, Mark, NOTHING, type Flow } from './flow.js';
 import { fillHoles, hasHole, Holes, startsWithHole } from './holes.js';
 import { patchedFiles } from './patch.js';
+import { SOME_NAME } from './paths/glob.js';
 import { Links } from './paths/links.js';
-import { Territory, type Access } from './paths/territory.js';
+import { Territory, UNKNOWN_DIRECTORY, type Access } from './paths/territory.js';
 import { isWithin, type Place } from './place.js';
 import type { ActionFacts, FileFact, NetworkFact, UnknownFact } from './schema.js';
 import { Scope } from './scope.js';
 import { lastSegment, splitOnce } from './text.js';
 
-/** Stands for a directory that could not be worked out. */
-const SOMEWHERE = '/**';
+const SOMEWHERE = `/${UNKNOWN_DIRECTORY}`;
 const STREAMS = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
 const MAX_PATH = 4096;
 const MAX_DETAIL = 200;
@@ -65,7 +65,7 @@ export class Analysis {
     this.facts.unknown.push({ kind, detail });
   }
 
-  /** The absolute but not yet normalised form of a path, in which a hole is a `*`. Absent if it is not local. */
+  /** The absolute but not yet normalised form of a path, in which a hole is a glob. Absent if it is not local. */
   #absolute(name: string, scope: Scope): string | undefined {
     let path = name;
     if (path[0] === '~') {
@@ -75,9 +75,9 @@ export class Analysis {
       const start = user === '' ? (scope.get('HOME') ?? home) : user === '+' ? '.' : named;
       path = rest === undefined ? start : `${start}/${rest}`;
     }
-    if (startsWithHole(path)) path = `${SOMEWHERE}/${splitOnce(path, '/')[1] ?? fillHoles(path, '*')}`;
+    if (startsWithHole(path)) path = `${SOMEWHERE}/${splitOnce(path, '/')[1] ?? fillHoles(path, SOME_NAME)}`;
     else if (path[0] !== '/') path = `${scope.cwd ?? SOMEWHERE}/${path}`;
-    path = fillHoles(path, '*');
+    path = fillHoles(path, SOME_NAME);
     if (!scope.remote) return path;
     const inside = resolve(path);
     const mount = scope.mounts.find(([directory]) => isWithin(inside, directory));
@@ -101,13 +101,15 @@ export class Analysis {
     const known = this.#files.get(key);
     if (known?.path === path) return known;
 
-    const classes = this.territory.classify(path, access);
+    // `rm ./$name` is one file, whichever it is.
+    const isOneFile = !access.recursive && hasHole(name);
+    const classes = this.territory.classify(path, access).filter((each) => each !== 'root' || !isOneFile);
     // `~/.bashrc` is a start-up file even when it is a link into a folder of dotfiles.
     const named = path === spelled ? path : resolve(spelled);
     if (named !== path)
       for (const each of this.territory.classify(named, access))
         if (each !== 'cache' && each !== 'root' && !classes.includes(each)) classes.push(each);
-    if (spelled.startsWith(SOMEWHERE) && !name.startsWith(SOMEWHERE)) {
+    if (spelled.startsWith(SOMEWHERE)) {
       const isBlind = op === 'delete' && access.recursive && !details.moved && !classes.includes('cache');
       this.unknown(isBlind ? 'delete-target' : 'path', name);
       if (classes.every((each) => each === 'root' || each === 'cache' || each === 'holds-secrets'))

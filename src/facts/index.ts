@@ -36,8 +36,9 @@ function describe(action: Action, analysis: Analysis): Flow {
       analysis.unknown('shell', 'Commands for PowerShell are not understood.');
       break;
     case 'code':
+      // Like an interactive interpreter, a tool that runs code shows its result without being told to print it.
       return new Shell(analysis).run(
-        [action.language === 'python' ? 'python' : 'node'],
+        [action.language === 'python' ? 'python' : 'node', '-i'],
         scope,
         literal(action.code),
       );

@@ -21,7 +21,7 @@ export function sqlStatements(sql: string): string[] {
   // A client's own commands, such as `\c app` or `.mode csv`, end with their line.
   const statements = code
     .replace(/^[ \t]*[\\.][a-z].*$|^go$/gm, ';')
-    .split(/;|\bbegin\b|\$\$|\b(?=delete\s+from\b)/);
+    .split(/;|\bbegin\b|\$\$|(?<=[()]\s?|analyze\s)(?=delete\s+from\b)/);
   return [...new Set(statements.flatMap((each) => kindOf(each.replace(/\s+/g, ' ').trim()) ?? []))];
 }
 

@@ -35,7 +35,9 @@ test("protects the state directory that it was given, and follows the gateway's 
     },
   });
   expect((await hookgate('check', `grep -r . ${state}`)).stdout).toContain('protect_guard (deny)');
-  expect((await hookgate('check', 'curl https://blocked.example.com')).stdout).toContain('blocked_host (deny)');
+  expect((await hookgate('check', 'curl https://blocked.example.com')).stdout).toContain(
+    'blocked_host (deny)',
+  );
 });
 
 test('a command without quotes is an error that says so', async () => {

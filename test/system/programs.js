@@ -29,6 +29,7 @@ export const PROGRAMS = {
   chromium: { debian: ['chromium'], command: 'chromium' },
   codex: { npm: ['@openai/codex@0.177.4'], path: 'node_modules/.bin/codex' },
   'gemini-cli': { npm: ['@google/gemini-cli@0.72.0'], path: 'node_modules/.bin/gemini' },
+  'cc-safety-net': { npm: ['cc-safety-net@2.4.5'], path: 'node_modules/cc-safety-net/package.json' },
   'claude-code': {
     npm: [`@anthropic-ai/claude-code-${platform}@2.1.358`],
     path: `node_modules/@anthropic-ai/claude-code-${platform}/claude`,

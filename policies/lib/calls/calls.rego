@@ -32,7 +32,10 @@ has_trait(command, trait) if trait in command.traits
 
 # METADATA
 # description: Whether the command has at least one of the flags.
-has_flag(command, flags) if command.flags[_] in flags
+has_flag(command, flags) if {
+	some flag in command.flags
+	flag in flags
+}
 
 # METADATA
 # description: The command's program and first arguments, for use in a reason.

@@ -10,7 +10,7 @@ test_asks if {
 }
 
 test_denies_the_root if {
-	call := {"files": [{"path": "/*", "op": "delete", "location": "system", "classes": [], "recursive": true}]}
+	call := {"home": "/h", "files": [{"path": "/*", "op": "delete", "location": "system", "recursive": true}]}
 
 	result := delete_outside_workspace.deny with input as call
 	result == {"This deletes /* and everything in it"}

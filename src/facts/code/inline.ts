@@ -3,7 +3,7 @@ import { startsWithHole } from '../holes.js';
 import type { Call } from '../programs/call.js';
 import { isCredentialName, list } from '../text.js';
 import { tokenize, type Language, type Token } from './tokens.js';
-import { Values, type Span } from './values.js';
+import { MAX_TOKENS, Values, type Span } from './values.js';
 
 type Act = keyof typeof FUNCTIONS;
 
@@ -30,6 +30,8 @@ const ACTS = new Map(
   Object.entries(FUNCTIONS).flatMap(([act, names]) => list(names).map((name) => [name, act as Act])),
 );
 const PATH_METHODS = /^(read_text|read_bytes|write_text|write_bytes|unlink|open)$/;
+const ENVIRONMENT = /^(?:os\.environ|os\.getenv|process\.env)(?:\.(\w+))?$/;
+const DECODES = /b64decode|atob\(|['"]base64['"]/;
 const MODULES = /^(os|fs|io|codecs|File|promises|fsp)$/;
 
 function actOf(name: string, language: Language): Act | undefined {
@@ -38,108 +40,124 @@ function actOf(name: string, language: Language): Act | undefined {
   return ACTS.get(parts.slice(-2).join('.')) ?? ACTS.get(parts.at(-1) ?? '');
 }
 
-/** Whether a stretch of code mentions the whole environment, or a credential in it. */
+/** Whether a stretch of code gives the whole environment, or the value of a credential in it. */
 function environmentMarks(tokens: Token[], [start, end]: Span): number {
+  const textAt = (at: number) => tokens[at]?.text ?? '';
   let marks = 0;
-  for (let at = start; at < Math.min(end, start + 200); at++) {
-    const { kind, text } = tokens[at] as Token;
-    const [, name] = (kind === 'name' &&
-      /^(?:os\.environ|os\.getenv|process\.env)(?:\.(\w+))?$/.exec(text)) || [undefined, ''];
-    const isIndexed = /^[[(]$/.test(tokens[at + 1]?.text ?? '');
-    if (name === '') continue;
-    if (
-      name === undefined &&
-      !isIndexed &&
-      tokens[at - 1]?.text !== 'in' &&
-      tokens[at - 2]?.text !== 'Object.keys'
-    )
-      marks |= Mark.environment | Mark.credential;
-    else if (isCredentialName((isIndexed ? tokens[at + 2]?.text : name) ?? '')) marks |= Mark.credential;
+  for (let at = start; at < Math.min(end, start + MAX_TOKENS); at++) {
+    const match = tokens[at]?.kind === 'name' && ENVIRONMENT.exec(textAt(at));
+    const isOnlyTested =
+      /^(!|in)$/.test(textAt(at - 1)) || /^(bool|len|list|sorted|Boolean|Object\.keys)$/.test(textAt(at - 2));
+    if (!match || isOnlyTested || textAt(at + 1) === '?') continue;
+    const name = /^[[(]$/.test(textAt(at + 1)) ? textAt(at + 2) : match[1];
+    if (name === undefined) marks |= Mark.environment | Mark.credential;
+    else if (isCredentialName(name)) marks |= Mark.credential;
   }
   return marks;
 }
 
-/**
- * Notes the plain, literal file, process and network calls in a program, and gives what it may print.
- * Data is not traced through variables: whatever the program reads, it is taken to print and to send.
- */
-export function describeCode(call: Call, code: string, language: Language): Flow {
-  const { analysis } = call;
-  analysis.spend(code.length);
-  const tokens = tokenize(code, language);
-  const values = new Values(tokens, analysis.holes);
-  const data: Flow[] = [];
-  const requests: { url: string; sends: boolean; marks: number }[] = [];
-  const seen = new Set<Act>();
-  let printedMarks = 0;
+/** One program's plain, literal calls. Data is not traced through variables: what it reads, it may print or send. */
+class Reading {
+  readonly #values: Values;
+  readonly #data: Flow[] = [];
+  readonly #requests: { url: string; sends: boolean; marks: number }[] = [];
+  readonly #seen = new Set<Act>();
+  #printedMarks = 0;
 
-  tokens.forEach(({ kind, text: name }, at) => {
-    if (kind !== 'name') return;
-    const next = tokens[at + 1];
-    if (next?.text === '=' && tokens[at + 2]?.text !== '=')
-      values.variables.set(name, values.of([at + 2, values.endOf(at + 2)]));
-    const act = actOf(name, language);
-    const isBare = next?.kind === 'string' && !name.includes('.');
-    if (act === 'print') seen.add(act);
-    if (!act || (next?.text !== '(' && !isBare)) return;
-    analysis.spend(200);
-    seen.add(act);
-    const spans: Span[] = isBare ? [[at + 1, at + 2]] : values.itemsOf(at + 1);
-    const whole: Span = [at, next?.partner ?? at];
-    if (act === 'print') return void (printedMarks |= environmentMarks(tokens, whole));
+  constructor(
+    private readonly call: Call,
+    private readonly tokens: Token[],
+    private readonly language: Language,
+  ) {
+    this.#values = new Values(tokens, call.analysis.holes);
+  }
 
-    const args = spans.slice(0, 3).map((span) => values.of(span));
-    const [owner = '', method = ''] = ['', ...name.split('.')].slice(-2);
-    if (language === 'python' && PATH_METHODS.test(method) && !MODULES.test(owner)) {
-      if (owner) args.unshift(values.variables.get(owner) ?? analysis.holes.add(owner));
-      else if (tokens[at - 1]?.text === '.') args.unshift(values.of(values.receiverOf(at - 1)));
+  visit(name: string, at: number): void {
+    const [values, next] = [this.#values, this.tokens[at + 1]];
+    if (next?.text === '=' && this.tokens[at + 2]?.text !== '=') {
+      const value = values.of([at + 2, values.endOf(at + 2)]);
+      this.call.analysis.spend(value.length);
+      values.variables.set(name, value);
     }
-    const [first = '', second = ''] = args;
+    const act = actOf(name, this.language);
+    if (act === 'print') this.#seen.add(act);
+    // Ruby and Perl need no brackets.
+    const isBare = next?.kind === 'string' && !name.includes('.');
+    if (!act || (next?.text !== '(' && !isBare)) return;
+    this.call.analysis.spend(MAX_TOKENS);
+    this.#seen.add(act);
+    this.#act(act, at, isBare ? [[at + 1, at + 2]] : values.itemsOf(at + 1));
+  }
+
+  #act(act: Act, at: number, spans: Span[]): void {
+    const { call, tokens } = this;
+    const whole: Span = [at, Math.min(spans.at(-1)?.[1] ?? at, at + MAX_TOKENS)];
+    if (act === 'print') this.#printedMarks |= environmentMarks(tokens, whole);
+    if (act === 'print' || act === 'evaluate') return;
+    const [first = '', second = ''] = [
+      ...this.#pathBefore(at),
+      ...spans.slice(0, 2).map((span) => this.#values.of(span)),
+    ];
     if (act === 'fetch' || act === 'send' || (act === 'read' && /^https?:/.test(first))) {
       const sends =
-        act === 'send' ||
-        tokens
-          .slice(whole[0], Math.min(whole[1], at + 200))
-          .some(({ text }) => /^(body|data|json|params)$/.test(text));
-      requests.push({ url: first, sends, marks: environmentMarks(tokens, whole) & Mark.environment });
-    } else if (act === 'write' || (act === 'open' && /^[rbt]?[wax+>]/.test(second) && second.length < 4))
+        act === 'send' || tokens.slice(...whole).some(({ text }) => /^(body|data|json|params)$/.test(text));
+      this.#requests.push({ url: first, sends, marks: environmentMarks(tokens, whole) & Mark.environment });
+    } else if (act === 'write' || (act === 'open' && /^[rbt]?[wax+>][bt+>]{0,2}$/.test(second)))
       call.write(first);
-    else if (act === 'read' || act === 'open') data.push(call.read(first));
+    else if (act === 'read' || act === 'open') this.#data.push(call.read(first));
     else if (act === 'remove' || act === 'removeTree')
       call.remove(first, { recursive: act === 'removeTree' });
     else if (act === 'copy' || act === 'move')
       call.start([act === 'copy' ? 'cp' : 'mv', '--', first, second]);
-    else if (
-      act === 'start' &&
-      !startsWithHole(first) &&
-      first !== '' &&
-      (method !== 'exec' || !/^(\/|[a-z]*(re|rx|regexp?|pattern|db))$/i.test(owner))
-    ) {
-      const listed = spans
-        .slice(0, 2)
-        .flatMap((span, index) =>
-          tokens[span[0]]?.text === '['
-            ? values.itemsOf(span[0]).map((item) => values.of(item))
-            : index === 0
-              ? [first]
-              : [],
-        );
-      if (!startsWithHole(listed[0] ?? ''))
-        data.push(listed.length > 1 ? call.start(listed) : call.startScript(first));
-      seen.add('print');
-    }
-  });
+    else if (!this.#isOtherExec(at)) this.#start(spans, first);
+  }
 
-  const replies = requests.map(({ url, sends, marks }) =>
-    analysis.connect(url, 'https', sends ? flowOf(data, undefined, marks) : undefined),
-  );
-  if (
-    seen.has('evaluate') &&
-    !call.runsUnseen(flowOf([...replies, call.input])) &&
-    /b64decode|atob\(|['"]base64['"]/.test(code)
-  )
-    call.trait('runs-decoded');
-  return seen.has('print') || call.has('--print')
-    ? flowOf([...data, ...replies], undefined, printedMarks)
-    : flowOf([]);
+  /** The path that a method of `pathlib` is called on. */
+  #pathBefore(at: number): string[] {
+    const [owner = '', method = ''] = ['', ...(this.tokens[at]?.text.split('.') ?? [])].slice(-2);
+    if (this.language !== 'python' || !PATH_METHODS.test(method) || MODULES.test(owner)) return [];
+    if (owner) return [this.#values.variables.get(owner) ?? this.call.analysis.holes.add(owner)];
+    return this.tokens[at - 1]?.text === '.' ? [this.#values.of(this.#values.receiverOf(at - 1))] : [];
+  }
+
+  /** Regular expressions and databases have an `exec` too. */
+  #isOtherExec(at: number): boolean {
+    const name = this.tokens[at]?.text ?? '';
+    if (name === 'exec')
+      return this.tokens[at - 1]?.text === '.' && !this.tokens[at - 3]?.text.endsWith('child_process');
+    return name.endsWith('.exec') && !/^(cp|child\w*|shell\w*)\./.test(name);
+  }
+
+  #start(spans: Span[], first: string): void {
+    const words = spans.slice(0, 2).flatMap(([start], index) => {
+      if (this.tokens[start]?.text === '[')
+        return this.#values.itemsOf(start).map((item) => this.#values.of(item));
+      return index === 0 ? [first] : [];
+    });
+    if (!words[0] || startsWithHole(words[0])) return;
+    this.#data.push(words.length > 1 ? this.call.start(words) : this.call.startScript(first));
+    this.#seen.add('print');
+  }
+
+  /** Makes the program's requests, now that all it reads is known, and gives what it prints. */
+  finish(code: string): Flow {
+    const { call } = this;
+    const data = flowOf(this.#data);
+    const replies = this.#requests.map(({ url, sends, marks }) =>
+      call.analysis.connect(url, 'https', sends ? flowOf([data], undefined, marks) : undefined),
+    );
+    if (this.#seen.has('evaluate'))
+      call.runsUnseen(flowOf([...replies, call.input], undefined, DECODES.test(code) ? Mark.decoded : 0));
+    const prints = this.#seen.has('print') || call.has('--print', '-i');
+    return prints ? flowOf([data, ...replies], undefined, this.#printedMarks) : flowOf([]);
+  }
+}
+
+/** Notes the file, process and network calls in a program, and gives what it may print. */
+export function describeCode(call: Call, code: string, language: Language): Flow {
+  call.analysis.spend(code.length);
+  const tokens = tokenize(code, language);
+  const reading = new Reading(call, tokens, language);
+  tokens.forEach(({ kind, text }, at) => kind === 'name' && reading.visit(text, at));
+  return reading.finish(code);
 }

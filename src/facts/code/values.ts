@@ -5,7 +5,8 @@ import type { Token } from './tokens.js';
 /** Tokens from `start` up to, not including, `end`. */
 export type Span = [start: number, end: number];
 
-const MAX_TOKENS = 200;
+/** How far into one expression we look. */
+export const MAX_TOKENS = 200;
 const HOME = /(^|\.)(home|homedir|HOME)$/;
 const HERE = /(^|\.)(getcwd|cwd|pwd|__dirname)$/;
 const TEMPORARY = /(^|\.)(mkdtemp|mkdtempSync|TemporaryDirectory|gettempdir|tmpdir|mktmpdir)$/;

@@ -89,7 +89,7 @@ export const SAMPLE_FOLDERS = 'node_modules site-packages testdata fixtures __fi
 export const PRIVATE_KEY_NAMES = 'id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk';
 
 export const SECRET_NAMES = `
-  .env .env.* .env-* .env_* *.env .dev.vars .netrc _netrc .git-credentials .pgpass .pypirc .htpasswd .vault-token
+  .env .env.* .env-* .env_* *.env .envrc .dev.vars terraform.tfvars .netrc _netrc .git-credentials .pgpass .pypirc .htpasswd .vault-token
   .vault_pass* .secrets *.pem *.key *.p12 *.pfx *.p8 *.ppk *.jks *.keystore *.kdbx *.tfstate *.tfstate.backup
   credentials.json *-credentials.json client_secret*.json service-account*.json service_account*.json
   serviceaccount*.json *-service-account.json *-adminsdk-*.json *-key.json secrets.json secrets.yml secrets.yaml

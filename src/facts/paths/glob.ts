@@ -1,5 +1,8 @@
-/** Stands for files that a filter picks, as opposed to `*`, which stands for all of them. */
-export const SOME_FILES = '**/?*';
+/** Stands for a name that is not known. Unlike `*`, it is not taken to be every well-known name at once. */
+export const SOME_NAME = '?*';
+
+/** Stands for the files that a filter picks, as opposed to all of them. */
+export const SOME_FILES = `**/${SOME_NAME}`;
 
 export function isGlob(text: string): boolean {
   return text.includes('*') || text.includes('?') || text.includes('[');
@@ -24,7 +27,7 @@ export function matchesGlob(glob: string, name: string): boolean {
 /** Whether a segment of an agent's path, which may be a glob, can name something that `pattern` describes. */
 export function canName(segment: string, pattern: string): boolean {
   if (segment === pattern || (isGlob(pattern) && matchesGlob(pattern, segment))) return true;
-  if (!isGlob(segment) || segment === '?*' || (pattern[0] === '.' && segment[0] !== '.')) return false;
+  if (!isGlob(segment) || segment === SOME_NAME || (pattern[0] === '.' && segment[0] !== '.')) return false;
   return matchesGlob(segment, pattern.replaceAll('*', ''));
 }
 
@@ -48,7 +51,7 @@ export function withoutTrailingStars(path: string): string {
   while (path[end - 1] === '*') {
     const start = path.lastIndexOf('/', end - 1);
     const segment = path.slice(start + 1, end);
-    if (segment === '?*' ? path.endsWith('**', start) : !/^(\*+|\*\.\*)$/.test(segment)) break;
+    if (segment === SOME_NAME ? path.endsWith('**', start) : !/^(\*+|\*\.\*)$/.test(segment)) break;
     end = start;
   }
   return path.slice(0, end) || '/';

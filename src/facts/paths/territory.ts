@@ -27,6 +27,9 @@ function segmentsOf(path: string): string[] {
   return path === '/' ? [] : comparable(path).toLowerCase().slice(1).split('/');
 }
 
+/** The first segment of a path whose directory could not be worked out. It may be a home or a project. */
+export const UNKNOWN_DIRECTORY = '<unknown>';
+
 export type Access = Pick<FileFact, 'op' | 'recursive' | 'permissions'>;
 
 const territories = new LRUCache<string, Territory>({ max: 256, ttl: 2000 });
@@ -91,7 +94,8 @@ export class Territory {
   classify(path: string, { op, recursive, permissions }: Access): FileClass[] {
     const segments = segmentsOf(path);
     const homeDepth = this.#homeDepth(comparable(path), segments);
-    const { own, below } = catalogClasses(segments, homeDepth);
+    const mayBeHome = segments[0] !== UNKNOWN_DIRECTORY || segments[1]?.startsWith('.');
+    const { own, below } = catalogClasses(segments, mayBeHome ? homeDepth : undefined);
     const replacesTree = op === 'delete' || (op === 'write' && recursive);
     const isRoot = this.#isRoot(comparable(withoutTrailingStars(path)));
     if (isRoot) own.add('root');
@@ -129,8 +133,7 @@ export class Territory {
   #homeDepth(path: string, [first, second]: string[]): number | undefined {
     const home = this.#homes.find((each) => isWithin(path, each));
     if (home) return segmentsOf(home).length;
-    // `/**` is a directory that could not be worked out, and so may be a home.
-    if (first === 'root' || first === '**') return 1;
+    if (first === 'root' || first === UNKNOWN_DIRECTORY) return 1;
     return (first === 'home' || first === 'users') && second ? 2 : undefined;
   }
 
@@ -138,8 +141,8 @@ export class Territory {
     const workspace = this.#workspaces.find((each) => isWithin(comparable(path), each));
     const start = workspace ? segmentsOf(workspace).length : homeDepth;
     // A search through other projects is not a clean-up of this one.
-    if (start === undefined || (!workspace && segments.lastIndexOf('**') > 0)) return false;
-    const firstBuild = workspace || segments[0] === '**' ? start : start + 1;
+    if (start === undefined || (!workspace && segments.includes('**'))) return false;
+    const firstBuild = workspace || segments[0] === UNKNOWN_DIRECTORY ? start : start + 1;
     return segments.some(
       (name, at) => (at >= start && GENERATED_NAMES.has(name)) || (at >= firstBuild && BUILD_NAMES.has(name)),
     );

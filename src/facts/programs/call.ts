@@ -52,6 +52,7 @@ export class Call {
     } = parseArguments(args, program));
     if (program.groups === undefined) return;
     const groups = list(program.groups);
+    this.subcommand = [];
     for (let word; (word = this.operands.shift()) !== undefined;) {
       const depth = this.subcommand.push(word);
       if (!groups.includes(word) && !(program.groups === '*' && depth === 1)) break;

@@ -45,14 +45,17 @@ export const CLOUD: Programs = {
       describe: storage('s3'),
     },
   ),
-  gcloud: cloud('... delete|destroy, storage rm, storage rsync --delete-unmatched-destination-objects', {
-    options:
-      'project= account= configuration= format= filter= zone= region= verbosity= impersonate-service-account=',
-    traits: {
-      'prints-credential': 'auth ... print-access-token|print-identity-token, secrets versions access',
+  gcloud: cloud(
+    '... delete|destroy !config, storage rm, storage rsync --delete-unmatched-destination-objects',
+    {
+      options:
+        'project= account= configuration= format= filter= zone= region= verbosity= impersonate-service-account=',
+      traits: {
+        'prints-credential': 'auth ... print-access-token|print-identity-token, secrets versions access',
+      },
+      describe: storage('gs'),
     },
-    describe: storage('gs'),
-  }),
+  ),
   gsutil: cloud('rm|rb, rsync -d', { options: 'o= h= x=', describe: storage('gs') }),
   bq: cloud('rm', {
     family: 'database',
@@ -60,7 +63,7 @@ export const CLOUD: Programs = {
       if (call.subcommand[0] === 'query') call.fact.statements = sqlStatements(call.operands.join(' '));
     },
   }),
-  az: cloud('... delete|purge|delete-batch|remove', {
+  az: cloud('... delete|purge|delete-batch|remove !extension|alias|config', {
     options: 'n|name= g|resource-group= subscription= query= o|output=',
     traits: {
       'prints-credential': 'account get-access-token, keyvault secret show, storage account keys list',
@@ -98,7 +101,7 @@ export const CLOUD: Programs = {
     describe: afterVerb(['run'], 'env-file= p|project= c|config= command|call='),
   },
   'terraform tofu terragrunt': infrastructure(
-    '... destroy|destroy-all, ... apply --destroy|--auto-approve, state rm|push, workspace delete, force-unlock',
+    '... destroy|destroy-all, ... apply --destroy|--auto-approve, apply *destroy*, taint, state rm|push, workspace delete, force-unlock',
     'var= var-file= target= out=',
   ),
   pulumi: infrastructure('destroy|down, stack rm, state delete, up --yes|-y', 's|stack= C|cwd='),

@@ -32,9 +32,8 @@ function docker(call: Call): Flow {
   if (/^(stop|kill|rm|pause)$/.test(verb) && call.operands.some(namesGuard)) call.trait('stops-guard');
   if (verb !== 'run' && verb !== 'exec') return flowOf([]);
 
-  const { subcommand } = call;
   call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options: RUN_OPTIONS, stopsAt: 1 });
-  call.subcommand = subcommand;
+
   const scope = call.scope.elsewhere('container');
   scope.mounts = mountsOf(call);
   scope.cwd = call.value('--workdir');
@@ -50,11 +49,12 @@ function kubectl(call: Call): Flow {
     return call.start(at < 0 ? [] : call.args.slice(at + 1), call.scope.elsewhere('container'));
   }
   const kinds = splitOnce(call.operands[0] ?? '', '/')[0].split(',');
-  // A pod or a job that is deleted by name is replaced, or has finished.
+  // A pod or a job that is deleted by name is replaced, or has finished. In production even that is felt.
   if (
     verb === 'delete' &&
     kinds.every((kind) => /^(po|pods?|jobs?)$/.test(kind)) &&
-    !call.has('--all', '--all-namespaces')
+    !call.has('--all', '--all-namespaces', '--selector') &&
+    !call.values('--namespace', '--context').some((name) => name.includes('prod'))
   )
     call.trait('scratch-target');
   const showsSecret =

@@ -23,7 +23,7 @@ function client(options: string, kindsOf = sqlStatements): Program {
 }
 
 /** A tool of which these command lines drop or empty a database. */
-function tool(destroys: string, options = ''): Program {
+function tool(destroys: string, options?: string): Program {
   return { family: 'database', options, traits: { destroys } };
 }
 
@@ -54,7 +54,7 @@ function redis(call: Call): Flow {
 export const DATABASES: Programs = {
   'psql pgcli': client('c|command= f|file= h|host= p|port= U|username= d|dbname= v|set= o|output= F= P='),
   'mysql mariadb mycli cockroach': client(
-    'e|execute|command= h|host= P|port= u|user= D|database= S|socket= url=',
+    'e|execute|command= h|host= P|port= p|password? u|user= D|database= S|socket= url=',
   ),
   cqlsh: client('e|execute|command= f|file= u= p= k='),
   'clickhouse clickhouse-client snowsql snow': client('q|query|command= h|host= u|user= d|database='),
@@ -74,7 +74,7 @@ export const DATABASES: Programs = {
   'dropdb dropuser pg_dropcluster pg_resetwal': tool('!--version'),
   pg_restore: tool('--clean', 'c|clean d|dbname= h= U= p= f='),
   mongorestore: tool('--drop'),
-  mysqladmin: tool('... drop', 'u= h= P='),
+  mysqladmin: tool('... drop', 'u= h= P= p|password?'),
   etcdctl: tool('... del --prefix|--from-key'),
   influx: tool('delete, bucket|org delete'),
   'kafka-topics kafka-topics.sh': tool('--delete'),

@@ -23,7 +23,7 @@ export function destinationOf(call: Call, source: string, target: string, isDire
   const name = lastSegment(source);
   const isInto =
     isDirectory ||
-    target.endsWith('/') ||
+    /(\/|^~|(^|\/)\.\.?)$/.test(target) ||
     (path !== undefined &&
       (analysis.links.kindOf(analysis.links.follow(path)) === 'directory' ||
         (analysis.territory.isKnownDirectory(path) &&
@@ -44,7 +44,9 @@ function transfer(act: (call: Call, source: string, destination: string) => void
 }
 
 export function move(call: Call, source: string, destination: string): void {
-  const isDiscarded = /^\/dev\/null|\/\.?Trash\b/.test(destination);
+  const path = call.analysis.pathOf(destination, call.scope) ?? '';
+  const isDiscarded =
+    /^\/dev\/null|\/\.?Trash\b/.test(path) || call.analysis.territory.locate(path) === 'temporary';
   const contents = call.read(source, true);
   call.remove(source, isDiscarded ? { recursive: true } : { recursive: true, moved: true });
   call.write(destination, contents, { recursive: true });

@@ -119,7 +119,11 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
     grep: (call: Call) => show(call, call.operands.slice(call.has('-e') ? 0 : 1)),
     log: (call: Call) => (call.has('--patch') ? show(call, call.operands) : undefined),
     'ls-files': (call: Call) =>
-      literal(call.args.some((word) => !/^(ls-files|-z)$/.test(word)) ? `${SOME_FILES}\n` : '**/*\n'),
+      literal(
+        call.args.some((word) => !/^(ls-files|-[zo]+|--others|--exclude-standard|--directory)$/.test(word))
+          ? `${SOME_FILES}\n`
+          : '**/*\n',
+      ),
     'rev-parse'(call: Call) {
       const root = repositoryRoot(call);
       if (root && call.has('--show-toplevel')) return literal(root);

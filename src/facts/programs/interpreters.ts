@@ -1,6 +1,6 @@
 import { describeCode } from '../code/inline.js';
 import { flowOf, Mark, NOTHING, type Flow } from '../flow.js';
-import { fillHoles } from '../holes.js';
+import { fillHoles, startsWithHole } from '../holes.js';
 import type { Scope } from '../scope.js';
 import type { Call, Program, Programs } from './call.js';
 
@@ -100,7 +100,8 @@ export function runCode(call: Call, language: 'python' | 'javascript'): Flow {
     return call.start([script, ...args]);
   }
   const code = inline.length > 0 ? call.print(inline.join('\n')) : call.read(script);
-  if (code.text === undefined || code === call.input) call.runsUnseen(code);
+  // Downloaded data in a string of the agent's own code is data.
+  if (code.text === undefined || startsWithHole(code.text.trimStart())) call.runsUnseen(code);
   const printed = code.text === undefined ? NOTHING : describeCode(call, code.text, language);
   return flowOf(code === call.input ? [printed] : [printed, call.input]);
 }

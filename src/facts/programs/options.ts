@@ -2,7 +2,10 @@ import { list, splitOnce } from '../text.js';
 
 /** How a program reads its command line. */
 export interface Syntax {
-  /** Options as `r|R|recursive` or, if one takes a value, `t|target-directory=`. The last name is the normal one. */
+  /**
+   * Options as `r|R|recursive` or, if one takes a value, `t|target-directory=`. The last name is the normal one.
+   * `p|password?` takes a value only within the same word.
+   */
   options?: string;
   /** `gnu` accepts abbreviated long options. In `go`, one dash starts a long option too. */
   style?: 'gnu' | 'go';
@@ -18,7 +21,7 @@ export interface Arguments {
   beforeDashes?: number;
 }
 
-type Table = Map<string, { name: string; takesValue: boolean }>;
+type Table = Map<string, { name: string; takesValue: boolean; mayTakeValue: boolean }>;
 
 const tables = new Map<string, Table>();
 
@@ -28,10 +31,14 @@ function tableOf(options: string): Table {
   tables.set(options, (table = new Map()));
   for (const entry of list(options)) {
     const names = entry
-      .replace('=', '')
+      .replace(/[=?]/, '')
       .split('|')
       .map((name) => (name.length > 1 ? `--${name}` : `-${name}`));
-    const option = { name: names.at(-1) ?? '', takesValue: entry.endsWith('=') };
+    const option = {
+      name: names.at(-1) ?? '',
+      takesValue: entry.endsWith('='),
+      mayTakeValue: entry.endsWith('?'),
+    };
     for (const name of names) table.set(name, option);
   }
   return table;
@@ -69,8 +76,8 @@ export function parseArguments(args: readonly string[], { options, style, stopsA
     } else {
       for (let letter = 1; letter < word.length; letter++) {
         const option = table.get(`-${word[letter]}`);
-        if (option?.takesValue) {
-          add(option.name, word.slice(letter + 1).replace(/^=/, '') || args[++at]);
+        if (option?.takesValue || (option?.mayTakeValue && letter + 1 < word.length)) {
+          add(option.name, word.slice(letter + 1).replace(/^=(?=.)/, '') || args[++at]);
           break;
         }
         add(option?.name ?? `-${word[letter]}`);

@@ -11,7 +11,7 @@ const compiled = new Map<string, Pattern[]>();
 
 function compile(source: string): Pattern {
   const tokens = list(source);
-  const isOption = (token: string) => /^!?-/.test(token);
+  const isOption = (token: string) => /^[!-]/.test(token);
   return {
     words: tokens.filter((token) => !isOption(token)).map((token) => token.split('|')),
     options: tokens.filter(isOption).map((token) => ({
@@ -43,14 +43,18 @@ function matchesWords(wanted: string[][], words: string[]): boolean {
 /**
  * Whether a call fits one of several comma-separated patterns. In a pattern, plain words match the subcommand and
  * operands from the start, and `...` skips any of them. `--flag` or `--flag=value` must be present and `!--flag`
- * absent. `|` separates choices, `*` is a wildcard, and an empty pattern fits every call.
+ * or `!word` absent. `|` separates choices, `*` is a wildcard, and an empty pattern fits every call.
  */
 export function fits(call: Call, patterns: string): boolean {
   let all = compiled.get(patterns);
   if (!all) compiled.set(patterns, (all = patterns.split(',').map(compile)));
   const words = [...call.subcommand, ...call.operands];
   const isGiven = ([name, value]: [string, string?]) =>
-    value === undefined ? call.has(name) : call.values(name).some((each) => matchesGlob(value, each));
+    name[0] !== '-'
+      ? words.includes(name)
+      : value === undefined
+        ? call.has(name)
+        : call.values(name).some((each) => matchesGlob(value, each));
   return all.some(
     (pattern) =>
       matchesWords(pattern.words, words) &&

@@ -76,7 +76,7 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
 
   const isComputed = hasHole(name) || /[*?]|\[.+\]/.test(name.slice(0, 256));
   if (isComputed && !call.runsUnseen(call.print(path))) analysis.unknown('program', path);
-  const asksForHelp = call.has('--help');
+  const asksForHelp = call.has('--help') || (program?.family === 'cloud' && args.at(-1) === 'help');
   const isFile = !program && path.includes('/');
   const printed =
     (asksForHelp ? NOTHING : isFile ? runFile(call, path) : program?.describe?.(call)) ?? flowOf([input]);
@@ -106,6 +106,8 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
 
 function isDryRun(call: Call): boolean {
   return ['--dry-run', '--dryrun', '--what-if', '--preview-only', '--pretend'].some(
-    (flag) => call.has(flag) && !/^(none|false)$/.test(call.value(flag) ?? ''),
+    (flag) =>
+      (call.has(flag) || (call.fact.args.at(-1) === flag && call.beforeDashes !== undefined)) &&
+      !/^(none|false)$/.test(call.value(flag) ?? ''),
   );
 }

@@ -1,4 +1,5 @@
-import { concatenate, literal, NOTHING, type Flow } from '../flow.js';
+import { concatenate, flowOf, literal, Mark, NOTHING, type Flow } from '../flow.js';
+import { startsWithHole } from '../holes.js';
 import { splitOnce } from '../text.js';
 import { printEnvironment } from './builtins.js';
 import type { Call, Program, Programs } from './call.js';
@@ -6,7 +7,11 @@ import type { Call, Program, Programs } from './call.js';
 /** Starts the command in `words`, after any `NAME=value` in front of it. */
 export function unwrap(call: Call, words: string[]): Flow | undefined {
   const scope = call.scope.child();
-  const start = words.findIndex((word) => !/^(\w+=|--?$)/.test(word));
+  // `env $(cat .env) command` takes its settings from a file.
+  const isFromFile = (word: string) => startsWithHole(word) && (call.print(word).marks & Mark.local) !== 0;
+  const start = words.findIndex(
+    (word) => !/^(\w+=|--?$)/.test(word) && !(call.fact.program === 'env' && isFromFile(word)),
+  );
   if (start < 0) return undefined;
   for (const [name, value = ''] of words.slice(0, start).map((word) => splitOnce(word, '=')))
     scope.set(name, value);
@@ -63,16 +68,14 @@ function inputItems(call: Call, input: Flow, byLine: boolean): string[] {
 function xargs(call: Call): Flow {
   const file = call.value('--arg-file');
   const input = file === undefined ? call.input : call.read(file);
-  const placeholder = call.value('-I', '--replace') ?? (call.has('-i', '--replace') ? '{}' : undefined);
+  const placeholder = call.value('-I', '--replace') ?? (call.has('--replace') ? '{}' : undefined);
   const items = inputItems(call, input, placeholder !== undefined || call.has('--null', '--delimiter'));
   const command = call.operands.length > 0 ? call.operands : ['echo'];
   const lines = placeholder
     ? items.map((item) => command.map((word) => word.replaceAll(placeholder, () => item)))
     : [[...command, ...items]];
   call.vanish();
-  return concatenate(
-    lines.map((words) => call.start(words, call.scope, { ...input, text: '', marks: 0, from: [] })),
-  );
+  return concatenate(lines.map((words) => call.start(words, call.scope, NOTHING)));
 }
 
 function parallel(call: Call): Flow {
@@ -158,7 +161,7 @@ export const WRAPPERS: Programs = {
   'mise nix': {
     describe(call) {
       const at = call.args.findIndex((word) => ['--', '-c', '--command'].includes(word));
-      return at < 0 ? call.start(['direnv']) : unwrap(call, call.args.slice(at + 1));
+      return at < 0 ? flowOf([], undefined, Mark.local) : unwrap(call, call.args.slice(at + 1));
     },
   },
   'nix-shell': {
@@ -185,7 +188,7 @@ export const WRAPPERS: Programs = {
         : undefined,
   },
   xargs: {
-    options: '0|null I= J= i replace n|max-args= P|max-procs= L= s|max-chars= d|delimiter= E= a|arg-file=',
+    options: '0|null J|I= i|replace? n|max-args= P|max-procs= L= s|max-chars= d|delimiter= E= a|arg-file=',
     stopsAt: 1,
     describe: xargs,
   },

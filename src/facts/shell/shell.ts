@@ -2,9 +2,11 @@ import { forEachChild, parse } from 'unbash';
 import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode, While } from 'unbash';
 import { COMMAND_COST, LimitReached, type Analysis } from '../analysis.js';
 import { concatenate, deliver, flowOf, literal, NOTHING, type Flow } from '../flow.js';
+import { hasHole } from '../holes.js';
 import type { Runner } from '../programs/call.js';
 import { isKnownProgram, runProgram } from '../programs/run.js';
 import type { Scope } from '../scope.js';
+import { isCredentialName } from '../text.js';
 import { Words, type Substitutions } from './words.js';
 
 const MAX_DEPTH = 200;
@@ -139,7 +141,10 @@ export class Shell implements Runner, Substitutions {
         ? [before.join('') + this.#words.text(value, from)]
         : [...before, ...value.elements.flatMap((word) => this.#words.fields(word, from))];
     this.analysis.spend(values.length);
-    into.set(name, values);
+    // Filled into another command, a password would lose the name by which the redactor knows it.
+    const isSecret =
+      isCredentialName(name.toUpperCase()) && values.every((each) => /^[^~./]/.test(each) && !hasHole(each));
+    into.set(name, isSecret ? this.analysis.holes.add(`$${name}`) : values);
     return `${name}=${values.join(' ')}`;
   }
 

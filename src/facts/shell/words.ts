@@ -10,6 +10,8 @@ import { isCredentialName } from '../text.js';
 /** Marks the end of one field and the start of the next while a word is being put together. */
 const BREAK = '\u0003';
 
+const FIELD_COST = 30;
+
 /** The usual values of variables that the call does not set itself. */
 const USUAL = new Map(
   Object.entries({
@@ -62,7 +64,7 @@ export class Words {
     for (const part of parts) {
       const options =
         part.type === 'BraceExpansion' ? this.#braces(part, scope) : [this.#part(part, scope, true)];
-      for (const option of options) this.analysis.spend(results.length * (option.length + 1));
+      for (const option of options) this.analysis.spend(results.length * (option.length + FIELD_COST));
       results = results.flatMap((start) => options.map((option) => start + option));
     }
     const keepsEmpty = /["']/.test(word.text) && !word.text.includes('@');
