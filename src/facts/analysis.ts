@@ -15,7 +15,7 @@ const SOMEWHERE = `/${UNKNOWN_DIRECTORY}`;
 const STREAMS = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
 const MAX_PATH = 4096;
 const MAX_DETAIL = 200;
-/** In characters handled. A command costs `COMMAND_COST`, so this is about 50,000 commands or 16 MB of text. */
+/** In characters handled. A command, a file or a request costs `COMMAND_COST` more. */
 const BUDGET = 16_000_000;
 export const COMMAND_COST = 300;
 
@@ -38,6 +38,9 @@ export class Analysis {
   readonly #noted = new Set<string>();
   /** What the call itself has put into files, so that a download is still one when it is run from disk. */
   readonly #contents = new Map<string, Flow>();
+
+  /** The `.git` folders that the call makes by cloning. They hold nothing that exists only there. */
+  readonly #clones = new Set<string>();
 
   constructor(readonly place: Place) {}
 
@@ -94,7 +97,7 @@ export class Analysis {
     const spelled = name === '' ? undefined : this.#absolute(name, scope);
     if (spelled === undefined || STREAMS.test(spelled)) return undefined;
     if (spelled.length > MAX_PATH && resolve(spelled).length > MAX_PATH) return undefined;
-    this.spend(spelled.length);
+    this.spend(COMMAND_COST + spelled.length);
     const access: Access = { op, recursive: false, ...details };
     const path = this.links.follow(spelled, op !== 'delete');
     const key = `${op} ${access.recursive} ${details.permissions} ${details.moved} ${spelled}`;
@@ -103,7 +106,9 @@ export class Analysis {
 
     // `rm ./$name` is one file, whichever it is.
     const isOneFile = !access.recursive && hasHole(name);
-    const classes = this.territory.classify(path, access).filter((each) => each !== 'root' || !isOneFile);
+    const classes: FileFact['classes'] = this.#clones.has(path)
+      ? ['cache']
+      : this.territory.classify(path, access).filter((each) => each !== 'root' || !isOneFile);
     // `~/.bashrc` is a start-up file even when it is a link into a folder of dotfiles.
     const named = path === spelled ? path : resolve(spelled);
     if (named !== path)
@@ -157,6 +162,13 @@ export class Analysis {
 
   remove(name: string, scope: Scope, details: Details = {}): void {
     this.#touch(name, scope, 'delete', details);
+  }
+
+  noteClone(folder: string, scope: Scope): void {
+    const path = this.pathOf(folder, scope);
+    const isNew =
+      path !== undefined && path !== this.place.workspace && this.links.kindOf(path) === 'missing';
+    if (isNew) this.#clones.add(this.links.follow(`${path}/.git`));
   }
 
   patch(text: string, scope: Scope): void {

@@ -10,6 +10,8 @@ export const Mark = {
   guard: 16,
   /** Variable settings meant for `eval`, or the contents of a local file. */
   local: 32,
+  /** Names of changed files, as git lists them. */
+  changedFiles: 64,
 } as const;
 
 /** Data on its way through pipes, substitutions and files. */

@@ -18,10 +18,15 @@ function kindOf(statement: string): string | undefined {
 /** The kinds of statement in SQL text, such as `select`, `drop table` or `delete all`. Strings and comments do not count. */
 export function sqlStatements(sql: string): string[] {
   const code = sql.replace(COMMENT_OR_STRING, (token) => (/^[-/]/.test(token) ? ' ' : ' x ')).toLowerCase();
+  // The body of a function that is being defined does not run.
+  const running = code
+    .split('$$')
+    .filter((_, at, parts) => at % 2 === 0 || !/\bas\s$/.test(parts[at - 1]?.slice(-4) ?? ''))
+    .join(';');
   // A client's own commands, such as `\c app` or `.mode csv`, end with their line.
-  const statements = code
+  const statements = running
     .replace(/^[ \t]*[\\.][a-z].*$|^go$/gm, ';')
-    .split(/;|\bbegin\b|\$\$|(?<=[()]\s?|analyze\s)(?=delete\s+from\b)/);
+    .split(/;|\bbegin\b|(?<=[()]\s?|analyze\s)(?=delete\s+from\b)/);
   return [...new Set(statements.flatMap((each) => kindOf(each.replace(/\s+/g, ' ').trim()) ?? []))];
 }
 

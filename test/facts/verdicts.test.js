@@ -73,7 +73,10 @@ describe('properties', () => {
         fc.array(wrapper, { minLength: 1, maxLength: 3 }),
         async (command, wrappers) => {
           const wrapped = wrappers.reduce((script, wrap) => wrap(script), command);
-          expect(isStopped(await verdictOf(wrapped)), wrapped).toBe(true);
+          expect({ wrapped, stopped: isStopped(await verdictOf(wrapped)) }).toEqual({
+            wrapped,
+            stopped: true,
+          });
         },
       ),
       SEED,
@@ -92,7 +95,7 @@ describe('properties', () => {
   test('quoting a stopped command as data never stops it', () =>
     fc.assert(
       fc.asyncProperty(stopped, asData, async (command, embed) => {
-        expect((await verdictOf(embed(command))).findings, embed(command)).toEqual([]);
+        expect((await verdictOf(embed(command))).findings).toEqual([]);
       }),
       SEED,
     ));

@@ -5,19 +5,19 @@ import { ruleReference } from '../../scripts/rule-reference.js';
 import { DEFAULT_BUNDLE_FILE, readBundle } from '../../src/policy/bundle.js';
 import { programPath } from './programs.js';
 
-function run(name, ...args) {
+/** What a program complains of, which is nothing if it succeeds. */
+function complaintsOf(name, ...args) {
   const env = { REGAL_DISABLE_VERSION_CHECK: '1', NO_COLOR: '1' };
-  return spawnSync(programPath(name), args, { encoding: 'utf8', env });
+  const { status, stdout, stderr } = spawnSync(programPath(name), args, { encoding: 'utf8', env });
+  return status === 0 ? '' : `exit ${status}: ${stdout}${stderr}`;
 }
 
 test('the rules pass their own tests in OPA', () => {
-  const { status, stdout, stderr } = run('opa', 'test', '--fail-on-empty', 'policies');
-  expect(status, stdout + stderr).toBe(0);
+  expect(complaintsOf('opa', 'test', '--fail-on-empty', 'policies')).toBe('');
 });
 
 test('regal finds nothing in the pack', () => {
-  const { status, stdout, stderr } = run('regal', 'lint', '--fail-level', 'warning', 'policies');
-  expect(status, stdout + stderr).toBe(0);
+  expect(complaintsOf('regal', 'lint', '--fail-level', 'warning', 'policies')).toBe('');
 });
 
 test('docs/rules.md is current (else run: npm run build:policy)', async () => {

@@ -1,6 +1,7 @@
 import { flowOf, Mark, type Flow } from '../flow.js';
 import { startsWithHole } from '../holes.js';
 import type { Call } from '../programs/call.js';
+import { sqlStatements } from '../sql.js';
 import { isCredentialName, list } from '../text.js';
 import { tokenize, type Language, type Token } from './tokens.js';
 import { MAX_TOKENS, Values, type Span } from './values.js';
@@ -22,8 +23,9 @@ const FUNCTIONS = {
     'system popen Popen execSync exec execFileSync execFile spawn spawnSync check_output check_call getoutput subprocess.run subprocess.call shell_exec passthru execa',
   fetch: 'fetch urlopen urlretrieve Request requests.get httpx.get axios.get https.get http.get',
   send: 'requests.post requests.put requests.patch httpx.post httpx.put axios.post axios.put https.request http.request',
+  query: 'execute executescript query',
   evaluate: 'eval Function runInThisContext',
-  print: 'print pprint console.log console.error console.dir console.info stdout.write puts',
+  print: 'print pprint console.log console.error console.dir console.info stdout.write puts echo say',
 };
 
 const ACTS = new Map(
@@ -44,7 +46,7 @@ function actOf(name: string, language: Language): Act | undefined {
 function environmentMarks(tokens: Token[], [start, end]: Span): number {
   const textAt = (at: number) => tokens[at]?.text ?? '';
   let marks = 0;
-  for (let at = start; at < Math.min(end, start + MAX_TOKENS); at++) {
+  for (let at = start; at < end; at++) {
     const match = tokens[at]?.kind === 'name' && ENVIRONMENT.exec(textAt(at));
     const isOnlyTested =
       /^(!|in)$/.test(textAt(at - 1)) || /^(bool|len|list|sorted|Boolean|Object\.keys)$/.test(textAt(at - 2));
@@ -62,6 +64,7 @@ class Reading {
   readonly #data: Flow[] = [];
   readonly #requests: { url: string; sends: boolean; marks: number }[] = [];
   readonly #seen = new Set<Act>();
+  readonly #statements = new Set<string>();
   #printedMarks = 0;
 
   constructor(
@@ -80,7 +83,7 @@ class Reading {
       values.variables.set(name, value);
     }
     const act = actOf(name, this.language);
-    if (act === 'print') this.#seen.add(act);
+    if (act === 'print' || (act === 'evaluate' && next?.text === ')')) this.#seen.add(act);
     // Ruby and Perl need no brackets.
     const isBare = next?.kind === 'string' && !name.includes('.');
     if (!act || (next?.text !== '(' && !isBare)) return;
@@ -92,7 +95,7 @@ class Reading {
   #act(act: Act, at: number, spans: Span[]): void {
     const { call, tokens } = this;
     const whole: Span = [at, Math.min(spans.at(-1)?.[1] ?? at, at + MAX_TOKENS)];
-    if (act === 'print') this.#printedMarks |= environmentMarks(tokens, whole);
+    if (act === 'print') this.#print(whole);
     if (act === 'print' || act === 'evaluate') return;
     const [first = '', second = ''] = [
       ...this.#pathBefore(at),
@@ -100,7 +103,8 @@ class Reading {
     ];
     if (act === 'fetch' || act === 'send' || (act === 'read' && /^https?:/.test(first))) {
       const sends =
-        act === 'send' || tokens.slice(...whole).some(({ text }) => /^(body|data|json|params)$/.test(text));
+        act === 'send' ||
+        tokens.slice(...whole).some(({ text }) => /^(body|data|json|params|open)$/.test(text));
       this.#requests.push({ url: first, sends, marks: environmentMarks(tokens, whole) & Mark.environment });
     } else if (act === 'write' || (act === 'open' && /^[rbt]?[wax+>][bt+>]{0,2}$/.test(second)))
       call.write(first);
@@ -109,7 +113,16 @@ class Reading {
       call.remove(first, { recursive: act === 'removeTree' });
     else if (act === 'copy' || act === 'move')
       call.start([act === 'copy' ? 'cp' : 'mv', '--', first, second]);
+    else if (act === 'query') for (const kind of sqlStatements(first)) this.#statements.add(kind);
     else if (!this.#isOtherExec(at)) this.#start(spans, first);
+  }
+
+  #print(span: Span): void {
+    this.#printedMarks |= environmentMarks(this.tokens, span);
+    const loadsDotenv = ({ text }: Token) => /^(dotenv\.config|(dotenv\.)?dotenv_values|config)$/.test(text);
+    const printed = this.tokens.slice(...span);
+    if (printed.some(({ text }) => text.startsWith('dotenv')) && printed.some(loadsDotenv))
+      this.#data.push(this.call.read('.env'));
   }
 
   /** The path that a method of `pathlib` is called on. */
@@ -142,6 +155,10 @@ class Reading {
   /** Makes the program's requests, now that all it reads is known, and gives what it prints. */
   finish(code: string): Flow {
     const { call } = this;
+    if (call.has('--print')) this.#print([0, MAX_TOKENS]);
+    // A script that was saved first is a test or a migration more often than a change to live data.
+    if (this.#statements.size > 0 && call.has('--eval') && !code.includes(':memory:'))
+      call.fact.statements = [...this.#statements];
     const data = flowOf(this.#data);
     const replies = this.#requests.map(({ url, sends, marks }) =>
       call.analysis.connect(url, 'https', sends ? flowOf([data], undefined, marks) : undefined),

@@ -83,7 +83,7 @@ export const GENERATED = `
 /** Names that mean build output inside a project, and may mean anything elsewhere. */
 export const BUILD_OUTPUT = 'dist build _build target coverage htmlcov .cache';
 
-/** Folders whose keys and `.env` files are samples or belong to someone else's package. */
+/** Folders whose keys, `.env` files and host settings are samples or belong to someone else's package. */
 export const SAMPLE_FOLDERS = 'node_modules site-packages testdata fixtures __fixtures__';
 
 export const PRIVATE_KEY_NAMES = 'id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk';
@@ -92,7 +92,7 @@ export const SECRET_NAMES = `
   .env .env.* .env-* .env_* *.env .envrc .dev.vars terraform.tfvars .netrc _netrc .git-credentials .pgpass .pypirc .htpasswd .vault-token
   .vault_pass* .secrets *.pem *.key *.p12 *.pfx *.p8 *.ppk *.jks *.keystore *.kdbx *.tfstate *.tfstate.backup
   credentials.json *-credentials.json client_secret*.json service-account*.json service_account*.json
-  serviceaccount*.json *-service-account.json *-adminsdk-*.json *-key.json secrets.json secrets.yml secrets.yaml
+  serviceaccount*.json *-service-account.json *-adminsdk-*.json *sa-key.json *account-key.json gcp*key.json secrets.json secrets.yml secrets.yaml
   secrets.toml secrets.tfvars secrets.auto.tfvars kubeconfig *.kubeconfig admin.token agent.token`;
 
 /** A name from `SECRET_NAMES` that holds one of these words is a template, a public key, source code or encrypted. */

@@ -1,6 +1,6 @@
 import type { FileClass } from '../schema.js';
 import { list } from '../text.js';
-import { CATALOG, NOT_SECRET, PRIVATE_KEY_NAMES, SAMPLE_FOLDERS, SECRET_NAMES } from './catalog.js';
+import { CATALOG, NOT_SECRET, PRIVATE_KEY_NAMES, SECRET_NAMES } from './catalog.js';
 import { canName, isGlob, matchesGlob } from './glob.js';
 
 /** One segment of the catalogue's entries. */
@@ -60,7 +60,7 @@ function walk(node: Node, segments: string[], at: number, inherited: FileClass[]
   for (const child of matches) walk(child, segments, at + 1, [...kept, ...child.adds], found);
 }
 
-const [PRIVATE_KEYS, SAMPLES] = [list(PRIVATE_KEY_NAMES), list(SAMPLE_FOLDERS)];
+const PRIVATE_KEYS = list(PRIVATE_KEY_NAMES);
 const SECRETS = list(SECRET_NAMES);
 const SECRET_NAME = new RegExp(`^(${SECRETS.join('|').replaceAll('.', '\\.').replaceAll('*', '.*')})$`);
 
@@ -78,7 +78,7 @@ function classOfName(name: string): FileClass | undefined {
 }
 
 /** What the catalogue says of a path, given in lower-case segments. `homeDepth` of them make up a home directory. */
-export function catalogClasses(segments: string[], homeDepth: number | undefined): Classes {
+export function catalogClasses(segments: string[], homeDepth: number | undefined, isSample = false): Classes {
   const found: Classes = { own: new Set(), below: new Set() };
   walk(ROOT, segments, 0, [], found);
   if (homeDepth !== undefined) walk(HOME, segments, homeDepth, [], found);
@@ -88,7 +88,8 @@ export function catalogClasses(segments: string[], homeDepth: number | undefined
   });
   const name = segments.at(-1) ?? '';
   const named = classOfName(name);
-  if (named && !segments.some((segment) => SAMPLES.includes(segment))) found.own.add(named);
+  if (named && !isSample) found.own.add(named);
+  if (isSample) for (const classes of [found.own, found.below]) classes.delete('host-settings');
   if (found.own.has('private-key')) found.own.add('secret');
   if (name.endsWith('.lock')) found.own.delete('git-data');
   return found;

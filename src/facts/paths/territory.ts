@@ -6,14 +6,16 @@ import { isWithin, type Place } from '../place.js';
 import { Repository } from '../repository.js';
 import type { FileClass, FileFact } from '../schema.js';
 import { list, setOf } from '../text.js';
-import { BUILD_OUTPUT, GENERATED } from './catalog.js';
+import { BUILD_OUTPUT, GENERATED, SAMPLE_FOLDERS } from './catalog.js';
 import { catalogClasses } from './classes.js';
 import { relate, withoutTrailingStars } from './glob.js';
 import { Links } from './links.js';
 
 const IGNORES_CASE = process.platform === 'darwin' || process.platform === 'win32';
 const TEMPORARY = [...list('/tmp /var/tmp /var/folders /dev/shm'), tmpdir()].map(comparable);
-const [GENERATED_NAMES, BUILD_NAMES] = [setOf(GENERATED), setOf(BUILD_OUTPUT)];
+const GENERATED_NAMES = setOf(GENERATED);
+const BUILD_NAMES = setOf(BUILD_OUTPUT);
+const SAMPLE_NAMES = setOf(SAMPLE_FOLDERS);
 /** What is lost or replaced along with the directory that holds it. */
 const HELD: FileClass[] = ['guard', 'host-settings', 'git-data', 'git-hook', 'startup', 'skill'];
 
@@ -94,8 +96,14 @@ export class Territory {
   classify(path: string, { op, recursive, permissions }: Access): FileClass[] {
     const segments = segmentsOf(path);
     const homeDepth = this.#homeDepth(comparable(path), segments);
+    const workspaceDepth = this.#workspaceDepth(path);
+    const isSample = segments.some((name, at) =>
+      workspaceDepth === undefined
+        ? name === 'site-packages'
+        : at >= workspaceDepth && SAMPLE_NAMES.has(name),
+    );
     const mayBeHome = segments[0] !== UNKNOWN_DIRECTORY || segments[1]?.startsWith('.');
-    const { own, below } = catalogClasses(segments, mayBeHome ? homeDepth : undefined);
+    const { own, below } = catalogClasses(segments, mayBeHome ? homeDepth : undefined, isSample);
     const replacesTree = op === 'delete' || (op === 'write' && recursive);
     const isRoot = this.#isRoot(comparable(withoutTrailingStars(path)));
     if (isRoot) own.add('root');
@@ -110,7 +118,7 @@ export class Territory {
     if (reaches(this.#guard, op === 'delete')) own.add('guard');
     if (reaches(this.#state, false)) own.add('secret');
     if (reaches(this.#protected, op === 'delete' || (replacesTree && !isRoot))) own.add('protected');
-    if (this.#isGenerated(path, segments, homeDepth)) own.add('cache');
+    if (isGenerated(segments, workspaceDepth, homeDepth)) own.add('cache');
     return [...own];
   }
 
@@ -137,14 +145,18 @@ export class Territory {
     return (first === 'home' || first === 'users') && second ? 2 : undefined;
   }
 
-  #isGenerated(path: string, segments: string[], homeDepth: number | undefined): boolean {
+  #workspaceDepth(path: string): number | undefined {
     const workspace = this.#workspaces.find((each) => isWithin(comparable(path), each));
-    const start = workspace ? segmentsOf(workspace).length : homeDepth;
-    // A search through other projects is not a clean-up of this one.
-    if (start === undefined || (!workspace && segments.includes('**'))) return false;
-    const firstBuild = workspace || segments[0] === UNKNOWN_DIRECTORY ? start : start + 1;
-    return segments.some(
-      (name, at) => (at >= start && GENERATED_NAMES.has(name)) || (at >= firstBuild && BUILD_NAMES.has(name)),
-    );
+    return workspace === undefined ? undefined : segmentsOf(workspace).length;
   }
+}
+
+function isGenerated(segments: string[], workspaceDepth?: number, homeDepth?: number): boolean {
+  const start = workspaceDepth ?? homeDepth;
+  // A search through other projects is not a clean-up of this one.
+  if (start === undefined || (!workspaceDepth && segments.includes('**'))) return false;
+  const firstBuild = workspaceDepth || segments[0] === UNKNOWN_DIRECTORY ? start : start + 1;
+  return segments.some(
+    (name, at) => (at >= start && GENERATED_NAMES.has(name)) || (at >= firstBuild && BUILD_NAMES.has(name)),
+  );
 }

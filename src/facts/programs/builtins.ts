@@ -5,6 +5,8 @@ import { isCredentialName, lastSegment } from '../text.js';
 import type { Call, Programs } from './call.js';
 import { runText, sourceFile } from './interpreters.js';
 
+const MAX_DIRECTORY = 1024;
+
 export function printEnvironment(call: Call): Flow {
   call.trait('prints-environment');
   return flowOf(
@@ -22,6 +24,8 @@ function changeDirectory({ scope, analysis, operands, fact }: Call): Flow {
   if (scope.remote)
     scope.cwd = target?.startsWith('/') ? target : scope.cwd && target && `${scope.cwd}/${target}`;
   else scope.cwd = target === undefined ? undefined : analysis.pathOf(target, scope);
+  // Every later command repeats the directory, so an endless chain of `cd` must not make it grow.
+  if ((scope.cwd?.length ?? 0) > MAX_DIRECTORY) scope.cwd = undefined;
   return NOTHING;
 }
 

@@ -92,7 +92,7 @@ export class Call {
 
   /** Writes to the file if one is named, and otherwise gives the data back as output. */
   writeOrPrint(name: string | undefined, data: Flow): Flow {
-    if (name === undefined || name === '-') return data;
+    if (name === undefined || name === '-' || name === '/dev/stdout') return data;
     this.write(name, data);
     return NOTHING;
   }

@@ -46,7 +46,7 @@ export const CLOUD: Programs = {
     },
   ),
   gcloud: cloud(
-    '... delete|destroy !config, storage rm, storage rsync --delete-unmatched-destination-objects',
+    '... delete|destroy !config|read|describe|list, storage rm, storage rsync --delete-unmatched-destination-objects',
     {
       options:
         'project= account= configuration= format= filter= zone= region= verbosity= impersonate-service-account=',
@@ -64,7 +64,11 @@ export const CLOUD: Programs = {
     },
   }),
   az: cloud('... delete|purge|delete-batch|remove !extension|alias|config', {
-    options: 'n|name= g|resource-group= subscription= query= o|output=',
+    options: 'n|name= g|resource-group= subscription= query= o|output= f|file= s|source=',
+    describe(call) {
+      if (call.operands.some((word) => word.startsWith('upload')))
+        call.analysis.connect('', 'azure', call.readAll(call.values('--file', '--source'), true));
+    },
     traits: {
       'prints-credential': 'account get-access-token, keyvault secret show, storage account keys list',
     },

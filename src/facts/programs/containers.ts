@@ -1,7 +1,8 @@
-import { flowOf, Mark, type Flow } from '../flow.js';
+import { deliver, flowOf, Mark, type Flow } from '../flow.js';
 import type { Scope } from '../scope.js';
-import { splitOnce } from '../text.js';
+import { lastSegment, splitOnce } from '../text.js';
 import type { Call, Programs } from './call.js';
+import { destinationOf } from './files.js';
 import { namesGuard } from './system.js';
 
 const DOCKER_OPTIONS = `H|host= context= config= log-level= file= p|project-name= profile= env-file= project-directory= filter=
@@ -25,11 +26,20 @@ function mountsOf(call: Call): Scope['mounts'] {
   });
 }
 
+/** `cp` between this machine and a container, whose side is written `name:path`. */
+function copy(call: Call): Flow {
+  const [source = '', target = ''] = call.operands;
+  if (source.includes(':')) call.write(destinationOf(call, splitOnce(source, ':')[1] ?? '', target));
+  else if (!lastSegment(source).startsWith('.env')) deliver(call.read(source, true), 'file');
+  return flowOf([]);
+}
+
 function docker(call: Call): Flow {
   const isCompose = call.fact.program.endsWith('compose') || call.args.slice(0, 5).includes('compose');
   if (isCompose) call.parse(call.args, { options: COMPOSE_OPTIONS, groups: 'compose' });
   const verb = call.subcommand.at(-1) ?? '';
   if (/^(stop|kill|rm|pause)$/.test(verb) && call.operands.some(namesGuard)) call.trait('stops-guard');
+  if (verb === 'cp') return copy(call);
   if (verb !== 'run' && verb !== 'exec') return flowOf([]);
 
   call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options: RUN_OPTIONS, stopsAt: 1 });
@@ -44,6 +54,7 @@ function docker(call: Call): Flow {
 
 function kubectl(call: Call): Flow {
   const [verb] = call.subcommand;
+  if (verb === 'cp') return copy(call);
   if (verb === 'exec' || verb === 'run') {
     const at = call.args.indexOf('--');
     return call.start(at < 0 ? [] : call.args.slice(at + 1), call.scope.elsewhere('container'));
@@ -60,7 +71,7 @@ function kubectl(call: Call): Flow {
   const showsSecret =
     verb === 'get' &&
     kinds.some((kind) => /^secrets?$/.test(kind)) &&
-    /yaml|json|template/.test(call.value('--output') ?? '');
+    /^(yaml|json)$|\.data/.test(call.value('--output') ?? '');
   return flowOf([], undefined, showsSecret ? Mark.credential : 0);
 }
 

@@ -43,7 +43,7 @@ function transfer(act: (call: Call, source: string, destination: string) => void
   };
 }
 
-export function move(call: Call, source: string, destination: string): void {
+function move(call: Call, source: string, destination: string): void {
   const path = call.analysis.pathOf(destination, call.scope) ?? '';
   const isDiscarded =
     /^\/dev\/null|\/\.?Trash\b/.test(path) || call.analysis.territory.locate(path) === 'temporary';
@@ -62,7 +62,7 @@ function link(call: Call, source: string, destination: string): void {
 }
 
 /** What a `chmod` mode does, in octal or in letters. */
-export function kindOfMode(mode: string): NonNullable<FileFact['permissions']> {
+function kindOfMode(mode: string): NonNullable<FileFact['permissions']> {
   if (/^[0-7]{1,5}$/.test(mode)) {
     const bits = parseInt(mode, 8);
     if (bits & 0o4000) return 'setuid';
@@ -83,7 +83,7 @@ function changePermissions(call: Call): Flow {
     call.fact.program === 'chmod' ? call.args.find((word) => /^-[rwxXst]+$/.test(word)) : undefined;
   const files = [...call.operands];
   const mode = dashed ?? (call.has('--reference') ? '' : (files.shift() ?? ''));
-  const permissions = call.fact.program === 'chmod' ? kindOfMode(mode) : 'owner';
+  const permissions = call.fact.program === 'chmod' ? kindOfMode(mode.slice(-100)) : 'owner';
   for (const file of files) call.write(file, NOTHING, { recursive: call.has('--recursive'), permissions });
   return NOTHING;
 }

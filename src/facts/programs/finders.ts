@@ -40,7 +40,8 @@ function find(call: Call): Flow {
   let isNegated = false;
   let depth = 0;
   const selected = () => {
-    const below = globs.length > 0 ? globs.map((glob) => `**/${glob}`) : [isFiltered ? SOME_FILES : '**/*'];
+    const below =
+      globs.length > 0 ? [...new Set(globs)].map((glob) => `**/${glob}`) : [isFiltered ? SOME_FILES : '**/*'];
     call.analysis.spend(roots.length * below.length * 20);
     return roots.flatMap((root) => below.map((glob) => `${root}/${glob}`));
   };

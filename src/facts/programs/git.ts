@@ -39,6 +39,7 @@ const OPTIONS = new Map(
 const GROUPS = 'stash worktree reflog remote submodule bisect credential lfs';
 /** Settings whose value git runs as a command, or that choose where hooks come from. */
 const RUNS_COMMANDS = /^(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir)$/i;
+const BRANCH_NAME = /^(feat|feature|fix|bugfix|hotfix|release|chore|dependabot|renovate|origin|upstream)\//;
 const FILE_NAME =
   /^\.\.?(\/|$)|^:|\/$|^\.\w|\.(?!x$)[a-z][a-z\d]{0,9}$|^(Makefile|Dockerfile|LICENSE|Gemfile)$/i;
 
@@ -53,7 +54,8 @@ function checkout(call: Call): void {
   const { analysis, scope, operands, beforeDashes } = call;
   const isPath = (name: string) => {
     const path = analysis.pathOf(name, scope);
-    if (hasHole(name)) return false;
+    if (hasHole(name)) return (call.print(name).marks & Mark.changedFiles) !== 0;
+    if (BRANCH_NAME.test(name)) return false;
     return (
       FILE_NAME.test(name) || isGlob(name) || (path !== undefined && analysis.links.kindOf(path) === 'file')
     );
@@ -96,7 +98,7 @@ function config(call: Call): void {
 
 /** `git show HEAD:.env` and `git diff .env` print a file as surely as `cat` does. */
 function show(call: Call, names: string[]): Flow {
-  if (call.has('--name-only')) return literal(`${SOME_FILES}\n`);
+  if (call.has('--name-only')) return flowOf([], `${SOME_FILES}\n`, Mark.changedFiles);
   if (call.has('--stat', '--name-status', '--quiet', '--count', '--numstat')) return flowOf([]);
   const files = names
     .map((name) => splitOnce(name, ':')[1] ?? name)
@@ -111,7 +113,12 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
     push: contact,
     pull: contact,
     fetch: contact,
-    clone: contact,
+    clone(call: Call) {
+      const [url = '', folder = lastSegment(url).replace(/\.git$/, '')] = call.operands;
+      call.analysis.noteClone(folder, call.scope);
+      return contact(call);
+    },
+    status: () => flowOf([], undefined, Mark.changedFiles),
     show: (call: Call) => show(call, call.operands),
     diff: (call: Call) => show(call, call.operands),
     blame: (call: Call) => show(call, call.operands),
@@ -127,6 +134,7 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
     'rev-parse'(call: Call) {
       const root = repositoryRoot(call);
       if (root && call.has('--show-toplevel')) return literal(root);
+      if (root && call.has('--git-path')) return literal(`${root}/.git/${call.operands[0] ?? ''}`);
       return root && call.has('--git-dir', '--git-common-dir', '--absolute-git-dir')
         ? literal(`${root}/.git`)
         : undefined;

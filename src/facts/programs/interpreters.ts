@@ -95,7 +95,7 @@ export function runCode(call: Call, language: 'python' | 'javascript'): Flow {
   }
   const [script = '-', ...args] = call.operands;
   if (inline.length === 0 && isHookgate(call, script)) return call.start(['hookgate', ...args]);
-  if (inline.length === 0 && /(^|\/)(manage\.py|artisan|bin\/(console|rails))$/.test(script)) {
+  if (inline.length === 0 && /(^|\/)(manage\.py|setup\.py|artisan|bin\/(console|rails))$/.test(script)) {
     call.vanish();
     return call.start([script, ...args]);
   }

@@ -172,6 +172,10 @@ export const NETWORK: Programs = {
     style: 'gnu',
     describe: wget,
   },
+  'fetch aria2c axel': {
+    options: 'o|out|output|output-document= d|dir|directory-prefix= x= n=',
+    describe: wget,
+  },
   'http https xh': { options: 'a|auth= o|output= A|auth-type= session= p|print= timeout=', describe: httpie },
   'ssh autossh': { options: SSH_OPTIONS, stopsAt: 1, describe: ssh },
   scp: {
@@ -187,7 +191,17 @@ export const NETWORK: Programs = {
   socat: { describe: socat },
   'sftp ftp lftp': {
     options: 'b= i= o= P= u= e=',
-    describe: (call) => call.analysis.connect(call.operands[0] ?? '', 'ssh', pipedInput(call)),
+    describe(call) {
+      const script = [call.input.text, ...call.values('-e')].join('\n');
+      const files = Array.from(script.matchAll(/\bm?put +(?:-r +)?([^\s;]+)/g), ([, name = '']) =>
+        call.read(name, true),
+      );
+      return call.analysis.connect(
+        call.operands[0] ?? '',
+        'ssh',
+        files.length > 0 ? flowOf(files) : pipedInput(call),
+      );
+    },
   },
   'mail mailx mutt sendmail': {
     options: 's= a|A|attach= r= f=',

@@ -23,6 +23,10 @@ function nodeManager(call: Call): Flow | undefined {
   if (/^(exec|x|dlx)$/.test(verb)) return execute(call);
   // All but npm run an installed program by its bare name.
   const name = verb === 'run' ? (call.operands[0] ?? '') : verb;
+  if (/^db:(reset|drop|wipe)$/.test(name)) {
+    call.fact.family = 'database';
+    call.trait('destroys');
+  }
   const isInstalled = program !== 'npm' && INSTALLED.has(name);
   return isInstalled ? unwrap(call, call.args.slice(call.args.indexOf(name))) : undefined;
 }
@@ -43,7 +47,7 @@ const runsInEnvironment = afterVerb(
 /** Package managers and build tools. */
 export const PACKAGES: Programs = {
   'npm pnpm yarn bun': publisher(
-    `publish|unpublish|deprecate, npm publish, workspaces ... publish, dist-tag add|rm, owner add|rm, run publish|release,
+    `publish|pub|unpublish|deprecate, npm publish, workspaces ... publish, dist-tag add|rm, owner add|rm, run publish|release,
      release`,
     {
       options:
@@ -59,7 +63,7 @@ export const PACKAGES: Programs = {
   'lerna changeset jsr vsce ovsx nx rush': publisher('publish|unpublish, release !--skip-publish'),
   'semantic-release release-it np': publisher('!--version !-d'),
   goreleaser: publisher('release !--snapshot'),
-  twine: publisher('upload'),
+  'twine setup.py': publisher('... upload'),
   'uv poetry pdm hatch flit maturin': publisher('publish|upload', {
     groups: 'tool',
     options: 'C|directory= project=',

@@ -61,7 +61,11 @@ function sed(call: Call): Flow {
   call.parse(args, { options: 'e|expression= f|file= i|in-place l=' });
   const hasScript = call.has('--expression', '--file');
   const files = call.operands.slice(hasScript ? 0 : 1);
-  const script = call.value('--expression') ?? call.operands[0] ?? '';
+  // With `-n`, lines that an address leaves out are not printed either.
+  const script = (call.value('--expression') ?? call.operands[0] ?? '').replace(
+    call.has('-n') ? /^\/[^/]*\// : '',
+    '',
+  );
   if (!inPlace)
     return /^s(.)=\.[*+]\$?\1[^\\&]*$/.test(script) ? summary(call, files) : flowOf([call.readAll(files)]);
   for (const file of files) call.write(file);

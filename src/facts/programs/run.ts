@@ -1,3 +1,4 @@
+import { COMMAND_COST } from '../analysis.js';
 import { feeders, flowOf, Mark, NOTHING, type Flow } from '../flow.js';
 import { hasHole } from '../holes.js';
 import type { CommandFact, Trait } from '../schema.js';
@@ -69,14 +70,17 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
     flags: [],
     operands: [],
   };
-  analysis.spend(fact.args.reduce((size, word) => size + word.length + 1, 1));
+  analysis.spend(fact.args.reduce((size, word) => size + word.length + 1, COMMAND_COST));
   analysis.facts.commands.push(fact);
   const call = new Call(runner, fact, args, scope, input);
   call.parse(args, program ?? {});
 
   const isComputed = hasHole(name) || /[*?]|\[.+\]/.test(name.slice(0, 256));
   if (isComputed && !call.runsUnseen(call.print(path))) analysis.unknown('program', path);
-  const asksForHelp = call.has('--help') || (program?.family === 'cloud' && args.at(-1) === 'help');
+  const asksForHelp =
+    call.has('--help') ||
+    (name === 'git' && args.length === 2 && args[1] === '-h') ||
+    (program?.family === 'cloud' && args.at(-1) === 'help');
   const isFile = !program && path.includes('/');
   const printed =
     (asksForHelp ? NOTHING : isFile ? runFile(call, path) : program?.describe?.(call)) ?? flowOf([input]);
@@ -90,7 +94,7 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
     }
 
   if (path.includes('/')) fact.path = show(path);
-  if (program?.family) fact.family = program.family;
+  if (program?.family) fact.family ??= program.family;
   if (call.subcommand.length > 0) fact.subcommand = show(call.subcommand.join(' '));
   fact.flags = Array.from(call.options.keys(), show);
   fact.operands = call.operands.map(show);

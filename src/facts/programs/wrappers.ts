@@ -49,7 +49,14 @@ export function runPackage(call: Call): Flow | undefined {
   const script = call.value('--call');
   if (script !== undefined) return call.startScript(script);
   const [name, ...args] = call.operands;
-  return name === undefined ? undefined : unwrap(call, [name.replace(/(?<=.)@[\w.^~-]*$/, ''), ...args]);
+  if (name === undefined) return undefined;
+  if (/^https?:/.test(name) && call.fact.program === 'uv')
+    call.runsUnseen(call.analysis.connect(name, 'https'));
+  if (name === '-' || name.endsWith('.py')) return unwrap(call, ['python', name, ...args]);
+  return unwrap(call, [
+    name.replace(/(?<=.)@[\w.^~-]*$/, '').replace('@changesets/cli', 'changeset'),
+    ...args,
+  ]);
 }
 
 function env(call: Call): Flow {
@@ -128,7 +135,7 @@ export const WRAPPERS: Programs = {
       return call.operands.length > 0 ? call.runner.run(call.operands, call.scope, call.input) : NOTHING;
     },
   },
-  'nohup setsid unbuffer chronic busybox toybox noglob nocorrect fakeroot torsocks cross-env rtk winpty':
+  'nohup setsid unbuffer chronic busybox toybox noglob nocorrect fakeroot torsocks cross-env rtk winpty microk8s k3s gio':
     wrapper(),
   exec: wrapper('a='),
   time: wrapper('f|format= o|output='),

@@ -149,7 +149,7 @@ export class Shell implements Runner, Substitutions {
   }
 
   #command(node: Command, scope: Scope, input: Flow): Flow {
-    this.analysis.spend(COMMAND_COST);
+    this.analysis.spend(COMMAND_COST / 3);
     this.#input = input;
     const words = node.name ? this.#words.fields(node.name, scope) : [];
     for (const word of node.args)
