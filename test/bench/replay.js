@@ -63,7 +63,7 @@ try {
     mkdirSync(directory);
     writeFileSync(join(directory, file), text);
     const reportMemory =
-      'data:text/javascript,process.on("exit",()=>console.error("rss",process.resourceUsage().maxRSS))';
+      'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
     const started = performance.now();
     const { stdout, stderr } = spawnSync(
       process.execPath,
@@ -76,9 +76,10 @@ try {
     );
     const { judged, changed } = JSON.parse(stdout);
     const seconds = ((performance.now() - started) / 1000).toFixed(1);
-    const megabytes = Math.round(/rss (\d+)/.exec(stderr)[1] / 1024);
+    const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split("\n").at(-1));
+ const [megabytes, cpu] = [Math.round(maxRSS / 1024), ((userCPUTime + systemCPUTime) / 1e6).toFixed(1)];
     console.log(
-      `${file}: ${judged} judged, ${changed} changed, ${seconds} s, ${megabytes} MB, load ${loadavg()[0]}`,
+      `${file}: ${judged} judged, ${changed} changed, ${seconds} s (${cpu} s of CPU), ${megabytes} MB, load ${loadavg()[0]}`,
     );
   }
 } finally {
