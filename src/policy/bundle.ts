@@ -4,7 +4,8 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { packTar, unpackTar } from 'modern-tar';
 import { HookgateError, messageOf } from '../errors.js';
 import { packageFile } from '../package.js';
-import type { Settings } from './settings.js';
+import { describeIssues } from '../validate.js';
+import { settingsSchema, type Settings } from './settings.js';
 
 const MAX_UNPACKED_BYTES = 64 * 1024 * 1024;
 
@@ -71,10 +72,18 @@ export async function unpackBundle(archive: Uint8Array): Promise<Bundle> {
   const data = JSON.parse(files.get('data.json')?.toString() ?? '{}') as Partial<Bundle['data']>;
   if (!wasm || !data.hookgate?.settings || !data.hookgate.catalog)
     throw new Error('it was not made by `hookgate policy build`');
+  // This gives settings that are newer than the bundle their defaults, and refuses those that we do not know.
+  const settings = settingsSchema.safeParse(data.hookgate.settings);
+  if (!settings.success) throw new Error(describeIssues(settings.error, ['settings']));
+  if (!WebAssembly.validate(wasm)) throw new Error('policy.wasm is damaged');
   const sources = [...files]
     .filter(([name]) => name.endsWith('.rego'))
     .map(([name, text]) => [name, text.toString()] as const);
-  return { wasm, sources: Object.fromEntries(sources), data: { ...data, hookgate: data.hookgate } };
+  return {
+    wasm,
+    sources: Object.fromEntries(sources),
+    data: { ...data, hookgate: { ...data.hookgate, settings: settings.data } },
+  };
 }
 
 export async function readBundle(file: string): Promise<Bundle> {

@@ -10,12 +10,14 @@ export function expiryOf({ expires }: Exception): number {
   return Date.parse(expires) + (expires.includes('T') ? 0 : DAY_MS);
 }
 
+const withHome = (path: string, home: string) => path.replace(/^~(?=\/|$)/, () => home);
+
 function liesIn(path: string | undefined, scope: string, home: string): boolean {
-  return path !== undefined && isWithin(path, resolve(scope.replace(/^~/, () => home)));
+  return path !== undefined && isWithin(path, resolve(withHome(scope, home)));
 }
 
-function startsWithWords(command: CommandFact, words: string): boolean {
-  const wanted = words.split(/\s+/);
+function startsWithWords(command: CommandFact, words: string, home: string): boolean {
+  const wanted = words.split(/\s+/).map((word) => withHome(word, home));
   const asWritten = [command.program, ...command.args];
   const withoutOptions = [command.program, ...(command.subcommand?.split(' ') ?? []), ...command.operands];
   return [asWritten, withoutOptions].some((given) => wanted.every((word, index) => given[index] === word));
@@ -32,7 +34,9 @@ export function remainderOf(input: PolicyInput, exception: Exception): PolicyInp
   if (user !== undefined && user !== input.user) return undefined;
   if (workspace !== undefined && !liesIn(input.workspace, workspace, input.home)) return undefined;
 
-  const commands = input.commands.filter((each) => command === undefined || !startsWithWords(each, command));
+  const commands = input.commands.filter(
+    (each) => command === undefined || !startsWithWords(each, command, input.home),
+  );
   if (command !== undefined && commands.length === input.commands.length) return undefined;
   if (path === undefined)
     return command === undefined || commands.length === 0 ? 'nothing' : { ...input, commands };

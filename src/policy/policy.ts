@@ -28,6 +28,8 @@ export interface Verdict {
   effect: Effect;
   findings: Finding[];
   changes: Change[];
+  /** The rules whose changes were left out because of monitor mode. */
+  monitoredChanges: string[];
   /** Exactly what the policy saw. */
   input: PolicyInput;
   revision: string;
@@ -77,7 +79,17 @@ export class Policy {
           `The rule ${rule} is at fault: ${describeIssues(parsed.error, ['change'])}`,
         );
       });
-    return { effect: strongestEffect(findings), findings, changes, input, revision: this.revision };
+    const monitoredChanges = [...new Set(decision.changes.map(({ rule }) => rule))].filter(
+      (rule) => rule !== ALWAYS_APPLIED && this.#modeOf(rule) === 'monitor',
+    );
+    return {
+      effect: strongestEffect(findings),
+      findings,
+      changes,
+      monitoredChanges,
+      input,
+      revision: this.revision,
+    };
   }
 
   async #evaluate(input: PolicyInput): Promise<Decision> {

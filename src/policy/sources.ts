@@ -1,13 +1,22 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readTextFile } from '../config/text-file.js';
+import { HookgateError, messageOf } from '../errors.js';
 
 /** Where the default pack's sources lie in a bundle. */
 export const PACK_PREFIX = 'hookgate-pack/';
 
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch (cause) {
+    throw new HookgateError('invalid_config', `${directory} cannot be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
 /** The files below `directory`, as sorted relative paths. Hidden ones are editors' and git's, so they are left out. */
 export function listFiles(directory: string): string[] {
-  return readdirSync(directory)
+  return namesIn(directory)
     .filter((name) => !name.startsWith('.') && name !== 'node_modules')
     .sort()
     .flatMap((name) =>

@@ -76,8 +76,8 @@ try {
     );
     const { judged, changed } = JSON.parse(stdout);
     const seconds = ((performance.now() - started) / 1000).toFixed(1);
-    const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split("\n").at(-1));
- const [megabytes, cpu] = [Math.round(maxRSS / 1024), ((userCPUTime + systemCPUTime) / 1e6).toFixed(1)];
+    const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1));
+    const [megabytes, cpu] = [Math.round(maxRSS / 1024), ((userCPUTime + systemCPUTime) / 1e6).toFixed(1)];
     console.log(
       `${file}: ${judged} judged, ${changed} changed, ${seconds} s (${cpu} s of CPU), ${megabytes} MB, load ${loadavg()[0]}`,
     );

@@ -120,6 +120,12 @@ describe('shell.env', () => {
     expect(Object.keys(output.env).filter((name) => output.env[name])).toEqual(['PATH', 'PWD', ...kept]);
   });
 
+  test('monitor mode notes the rule that would have removed a variable', async () => {
+    expect((await fireEnv('mode: monitor', 'env')).context.notes.monitoredChanges).toEqual([
+      'printed_environment',
+    ]);
+  });
+
   test('variables can be set, and the policy sees no value', async () => {
     const { output, context } = await fireEnv('environment: {set: {CI: true}}', 'make');
     expect(output.env.CI).toBe('true');

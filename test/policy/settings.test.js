@@ -125,7 +125,12 @@ describe('exceptions', () => {
     expect(await effectOf(judge, `${get}; kubectl logs api --context=production`)).toBe('deny');
   });
 
-  test('nor can an excepted path', async () => {
+  test('~ in an excepted command is the home directory', async () => {
+    const judge = await excepting('command: kubectl apply -f ~/a.yaml');
+    expect(await effectOf(judge, 'kubectl apply -f ~/a.yaml --context prod')).toBe('pass');
+  });
+
+  test('an excepted path cannot carry another through', async () => {
     const read = (...paths) => ({ tool: 'read', paths });
     const [rule] = rulesOf(await (await judgeWith('')).action(read('a/.env'), CALLER));
     const judge = await excepting('path: ~/project/a', rule);
