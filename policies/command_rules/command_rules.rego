@@ -10,7 +10,7 @@ findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reas
 	some rule in data.hookgate.settings.commands
 	some command in input.commands
 	_is_program(command, rule.program)
-	_has_subcommand(command, rule.subcommand)
+	_has_subcommand(command, rule)
 
 	every flag in rule.flags {
 		_has_flag(command, flag)
@@ -32,12 +32,35 @@ _is_program(command, pattern) if {
 	text.matches(pattern, command.path)
 }
 
-_has_subcommand(_, [])
+_has_subcommand(_, rule) if rule.subcommand == []
 
-# Only some programs are known to have subcommands. For the others, the first operands stand in.
-_has_subcommand(command, subcommands) if {
-	words := array.concat([word | word := command.subcommand], command.operands)
-	some subcommand in subcommands
+_has_subcommand(command, rule) if _begins(array.concat([command.subcommand], command.operands), rule)
+
+_has_subcommand(command, rule) if _begins(command.args, rule)
+
+# For a program that we do not know, a word after an option may be its value or the subcommand. Doubt never allows.
+_has_subcommand(command, rule) if {
+	not command.subcommand
+	rule.effect != "allow"
+	leading := array.slice(command.args, 0, 32)
+	some start, _ in leading
+
+	every index, _ in array.slice(leading, 0, start) {
+		_is_option_or_value(leading, index)
+	}
+
+	_begins(array.slice(leading, start, 32), rule)
+}
+
+_is_option_or_value(args, index) if startswith(args[index], "-")
+
+_is_option_or_value(args, index) if {
+	startswith(args[index - 1], "-")
+	not contains(args[index - 1], "=")
+}
+
+_begins(words, rule) if {
+	some subcommand in rule.subcommand
 	startswith(concat("", [concat(" ", words), " "]), concat("", [subcommand, " "]))
 }
 

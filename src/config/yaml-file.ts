@@ -6,7 +6,9 @@ import { readTextFile } from './text-file.js';
 /** Reads and validates a YAML file. Each mistake is reported with its file, line and key. Empty means `{}`. */
 export function readYamlFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readTextFile(path), { lineCounter, prettyErrors: false, merge: true });
+  // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
+  const text = readTextFile(path).replace(/\r(?!\n)/g, '\n');
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number, problem: string) => `${path}:${lineCounter.linePos(offset).line}: ${problem}`;
   const refuse = (problems: string[]) => new HookgateError('invalid_config', problems.join('\n'));
 

@@ -19,8 +19,13 @@ function liesIn(path: string | undefined, scope: string, home: string): boolean 
 function startsWithWords(command: CommandFact, words: string, home: string): boolean {
   const wanted = words.split(/\s+/).map((word) => withHome(word, home));
   const asWritten = [command.program, ...command.args];
-  const withoutOptions = [command.program, ...(command.subcommand?.split(' ') ?? []), ...command.operands];
-  return [asWritten, withoutOptions].some((given) => wanted.every((word, index) => given[index] === word));
+  // Only for a program that we know can an option's value be told from the subcommand.
+  const withoutOptions = command.subcommand
+    ? [command.program, ...command.subcommand.split(' '), ...command.operands]
+    : [];
+  return [asWritten, withoutOptions].some((given) =>
+    wanted.every((word, index) => withHome(given[index] ?? '', home) === word),
+  );
 }
 
 /**

@@ -40,7 +40,7 @@ export function readSources(
       .filter(wanted)
       .map((name) => [
         `${prefix}${name.replace(/\.rego$/i, '.rego')}`,
-        readTextFile(join(directory, name)).replaceAll('\r\n', '\n'),
+        readTextFile(join(directory, name)).replace(/\r\n?/g, '\n'),
       ]),
   );
 }

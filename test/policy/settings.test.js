@@ -33,6 +33,7 @@ describe('command rules', () => {
   test.each([
     ['acme db reset --yes', 'ask'],
     ['acme wipe now --yes', 'ask'],
+    ['acme --yes --region eu db reset', 'ask'],
     ['acme db reset', 'pass'],
     ['acme db resets --yes', 'pass'],
     ['acme help wipe --yes', 'pass'],
@@ -146,6 +147,8 @@ describe('an allow has to cover the whole call', () => {
     ['npm test && cat README.md', 'allow'],
     ['cd src && /usr/bin/npm test', 'allow'],
     ['./gradlew check', 'allow'],
+    ['acme status', 'allow'],
+    ['acme --name status wipe', 'pass'],
     ['env PATH=. npm test', 'not allow'],
     ['for PATH in .; do npm test; done', 'not allow'],
     ['npm test; make install', 'pass'],
@@ -162,6 +165,7 @@ describe('an allow has to cover the whole call', () => {
       - {name: tests, program: npm, subcommand: test, effect: allow, reason: r}
       - {name: moves, program: cd, effect: allow, reason: r}
       - {name: builds, program: ./gradlew, effect: allow, reason: r}
+      - {name: looks, program: acme, subcommand: status, effect: allow, reason: r}
       - {name: reads, program: cat, effect: allow, reason: r}`);
     const effect = await effectOf(judge, command, {}, { hook: 'permission.ask' });
     expect(expected === 'not allow' && effect !== 'allow' ? 'not allow' : effect).toBe(expected);
@@ -171,6 +175,7 @@ describe('an allow has to cover the whole call', () => {
 describe('policy.yaml as people save it', () => {
   test.each([
     ['a byte order mark and CRLF', { 'policy.yaml': `\ufeff${KUBECTL.replaceAll('\n', '\r\n')}` }],
+    ['lines that end in CR', { 'policy.yaml': `# Ours${KUBECTL}`.replaceAll('\n', '\r') }],
     ['another spelling of its name', { 'Policy.YML': KUBECTL }],
     [
       'keys with nothing under them',
