@@ -15,7 +15,12 @@ await build({
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
-  packages: 'external',
+  // Libraries are bundled too: finding and linking their thousand files would double the time of every start.
+  external: ['@photostructure/sqlite'],
+  mainFields: ['module', 'main'],
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
   platform: 'node',
   format: 'esm',
   target: 'node20',
