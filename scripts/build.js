@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 rmSync('dist/chunks', { recursive: true, force: true });
@@ -8,6 +8,7 @@ await build({
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
     'audit-read-worker': 'src/audit/read-worker.ts',
+    'audit-verify-worker': 'src/audit/verify-worker.ts',
     'audit-write-worker': 'src/audit/write-worker.ts',
     'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
@@ -38,6 +39,27 @@ await build({
   platform: 'node',
   format: 'esm',
   target: 'node20',
+});
+
+await build({
+  entryPoints: [
+    { in: 'src/console/main.tsx', out: 'console' },
+    { in: 'src/console/styles/index.css', out: 'console' },
+    'src/console/index.html',
+    'src/console/icon.svg',
+  ],
+  outdir: 'dist/console',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  // Both are MIT-licensed, and are shipped inside the bundle.
+  footer: {
+    js: ['preact', 'uplot']
+      .map((name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/`)
+      .join('\n'),
+  },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
 });
 
 chmodSync('dist/cli.js', 0o755);

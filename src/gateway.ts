@@ -7,8 +7,10 @@ import { createInstruments, type Instruments } from '../plugins/metrics/instrume
 import { policyPlugin } from '../plugins/policy/index.js';
 import { redactPlugin } from '../plugins/redact/index.js';
 import { openAuditLog, startUpkeep, type AuditLog } from './audit/index.js';
+import { BackgroundVerifier } from './audit/background-verifier.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
+import { ConsoleSessions } from './console-sessions.js';
 import { CallMemory } from './hooks/call-memory.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
 import { Pipeline, type ToolCall } from './hooks/pipeline.js';
@@ -39,6 +41,8 @@ export interface Gateway extends GatewayOptions {
   audit: AuditLog;
   policy: LivePolicy;
   approvals: ApprovalQueue;
+  verifier: BackgroundVerifier;
+  consoleSessions: ConsoleSessions;
   pipeline: Pipeline;
   hooks: SingleHooks;
   identify(claim: CallerClaim): Caller;
@@ -141,6 +145,8 @@ async function openParts(
     webhook: config.approvals?.webhook,
   });
   onClose(approvals.close);
+  const verifier = new BackgroundVerifier(state);
+  onClose(() => verifier.close());
 
   const registry = new PluginRegistry((plugin, err) => log.error({ plugin, err }, 'plugin cleanup failed'));
   onClose(() => registry.dispose());
@@ -184,6 +190,8 @@ async function openParts(
     policy,
     approvals: approvals.queue,
     pipeline: new Pipeline(runtime, calls, resolveTool, skills),
+    verifier,
+    consoleSessions: new ConsoleSessions(),
     hooks: new SingleHooks(runtime, calls, resolveTool),
     identify: (claim) => callers.identify(claim),
     check: (claim, { tool, args }) =>

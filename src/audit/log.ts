@@ -29,6 +29,7 @@ function storeInThread(path: string): AuditStore {
   return {
     head: () => thread.call('head'),
     page: (query, through) => thread.call('page', query, through),
+    summary: (buckets) => thread.call('summary', buckets),
     async close() {
       if (thread.isRunning) await thread.call('close').finally(() => thread.stop());
     },

@@ -6,6 +6,7 @@ import type { AuditFilter, AuditQuery } from './filter.js';
 import type { AuditRecord, StoredRecord } from './record.js';
 import { readRecord } from './search.js';
 import type { AuditStore, LogHead } from './store.js';
+import type { AuditSummary, Buckets } from './summary.js';
 
 const STREAM_PAGE_SIZE = 250;
 
@@ -22,6 +23,10 @@ export class AuditReader {
 
   head(): Promise<LogHead> {
     return this.store.head();
+  }
+
+  summary(buckets: Buckets): Promise<AuditSummary> {
+    return this.store.summary(buckets);
   }
 
   /** One page, newest first unless the query says otherwise. */

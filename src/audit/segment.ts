@@ -18,6 +18,8 @@ const DIGIT_ZERO = 0x40;
 const PLACES = Array.from({ length: SEGMENT_SIZE }, (_, offset) =>
   String.fromCharCode(DIGIT_ZERO + (offset >> 5), DIGIT_ZERO + (offset & 31)),
 );
+const offsetAt = (row: string, place: number) =>
+  ((row.charCodeAt(place) & 31) << 5) | (row.charCodeAt(place + 1) & 31);
 
 export const segmentOf = (seq: number) => Math.floor((seq - 1) / SEGMENT_SIZE);
 export const firstSeqOf = (segment: number) => segment * SEGMENT_SIZE + 1;
@@ -72,11 +74,23 @@ export function offsetsWith(row: string, needles: string[], candidates?: Uint8Ar
       const next = row.indexOf('\n', at + 1);
       const end = next === -1 ? row.length : next;
       for (let place = row.indexOf('\t', at) + 1; place > 0 && place < end; place += 2) {
-        const offset = ((row.charCodeAt(place) & 31) << 5) | (row.charCodeAt(place + 1) & 31);
+        const offset = offsetAt(row, place);
         if (!candidates || candidates[offset]) (found ??= new Uint8Array(SEGMENT_SIZE))[offset] = 1;
       }
       at = row.indexOf(needle, end);
     }
   }
   return found;
+}
+
+/** Each term of a row, with the offsets of the records that have it. */
+export function termsIn(row: Uint8Array): Map<string, number[]> {
+  const terms = new Map<string, number[]>();
+  for (const line of new TextDecoder().decode(row).split('\n').slice(1)) {
+    const tab = line.indexOf('\t');
+    const offsets: number[] = [];
+    for (let place = tab + 1; place < line.length; place += 2) offsets.push(offsetAt(line, place));
+    terms.set(line.slice(0, tab), offsets);
+  }
+  return terms;
 }

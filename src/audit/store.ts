@@ -2,6 +2,7 @@ import { Kysely, SqliteDialect, type SqliteDatabase } from 'kysely';
 import { openForReading, type Database, type Tables } from './database.js';
 import type { AuditQuery } from './filter.js';
 import { boundsOf, searchPage, type StoredPage } from './search.js';
+import { Summariser, type AuditSummary, type Buckets } from './summary.js';
 
 export interface LogHead {
   logId: string;
@@ -17,6 +18,7 @@ export interface AuditStore {
   head(): Promise<LogHead>;
   /** Records after `through` are left out. */
   page(query: AuditQuery, through?: number): Promise<StoredPage>;
+  summary(buckets: Buckets): Promise<AuditSummary>;
   close(): Promise<void>;
 }
 
@@ -41,6 +43,7 @@ export function connect(path: string): Kysely<Tables> {
 }
 
 export function storeOn(db: Kysely<Tables>): AuditStore {
+  const summariser = new Summariser(db);
   return {
     async head() {
       const { id, checkpoint } = await db
@@ -50,6 +53,7 @@ export function storeOn(db: Kysely<Tables>): AuditStore {
       return { logId: id, checkpoint, ...(await boundsOf(db)) };
     },
     page: (query, through) => searchPage(db, query, through),
+    summary: (buckets) => summariser.summarise(buckets),
     close: () => db.destroy(),
   };
 }

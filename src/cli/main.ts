@@ -17,6 +17,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   service: () => import('./service.js'),
   uninstall: () => import('./uninstall.js'),
   policy: () => import('./policy.js'),
+  console: () => import('./console.js'),
   approvals: () => import('./approvals.js'),
   audit: () => import('./audit/index.js'),
   scan: () => import('./scan.js'),

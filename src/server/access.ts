@@ -1,7 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../errors.js';
-import type { Role, StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state.js';
+import type { ConsoleSessions } from '../console-sessions.js';
 import type { Principal, Route } from './route.js';
 
 const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;
@@ -17,17 +18,30 @@ export function checkHostAndOrigin({ headers: { host = '', origin }, socket }: I
   }
 }
 
+/** The `via` of a principal who signed in through a console link. */
+export const CONSOLE = 'console';
+
+export function bearerOf({ headers }: IncomingMessage): string {
+  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+}
+
 export function createAuthorizer(
   state: StateDirectory,
+  consoleSessions: ConsoleSessions,
 ): (request: IncomingMessage, access: Route['access']) => Principal {
   const tokens = (['agent', 'admin'] as const).map((role) => ({
     role,
     token: Buffer.from(state.token(role)),
   }));
 
-  function roleOf({ headers }: IncomingMessage): Role | undefined {
-    const given = Buffer.from(/^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '');
-    return tokens.find(({ token }) => token.length === given.length && timingSafeEqual(token, given))?.role;
+  function principalOf(bearer: string): Principal | undefined {
+    const given = Buffer.from(bearer);
+    const role = tokens.find(
+      ({ token }) => token.length === given.length && timingSafeEqual(token, given),
+    )?.role;
+    if (role) return { role, via: `${role}.token` };
+    const name = consoleSessions.nameOf(bearer);
+    return name === undefined ? undefined : { role: 'admin', via: CONSOLE, name };
   }
 
   return (request, access) => {
@@ -36,16 +50,16 @@ export function createAuthorizer(
       (access === 'local' && LOOPBACK_ADDRESS.test(request.socket.remoteAddress ?? ''))
     )
       return { via: 'no token' };
-    const role = roleOf(request);
-    if (!role) {
+    const principal = principalOf(bearerOf(request));
+    if (!principal) {
       const file = access === 'admin' ? 'admin.token' : 'agent.token';
       throw new HookgateError(
         'unauthorized',
         `Send "Authorization: Bearer" with the ${file} of this gateway's state directory.`,
       );
     }
-    if (access === 'admin' && role !== 'admin')
+    if (access === 'admin' && principal.role !== 'admin')
       throw new HookgateError('forbidden', 'This needs admin.token.');
-    return { role, via: `${role}.token` };
+    return principal;
   };
 }

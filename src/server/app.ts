@@ -13,9 +13,12 @@ import { auditRoutes } from './routes/audit.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { callRoutes } from './routes/calls.js';
 import { checkRoute } from './routes/check.js';
+import { consoleRoutes } from './routes/console.js';
 import { hookRoutes } from './routes/hooks.js';
 import { hostRoutes } from './routes/hosts.js';
 import { ownRecordsRoute } from './routes/own-records.js';
+import { overviewRoutes } from './routes/overview.js';
+import { policyRoute } from './routes/policy.js';
 import { statusRoutes } from './routes/status.js';
 
 /** Express tries them in turn, so the busiest come first. */
@@ -28,11 +31,14 @@ export const ROUTES: Route[] = [
   ...auditRoutes,
   ...approvalRoutes,
   ...statusRoutes,
+  ...overviewRoutes,
+  policyRoute,
+  ...consoleRoutes,
 ];
 
 export function createApp(gateway: Gateway): Express {
   const app = express().disable('x-powered-by').disable('etag');
-  const authorize = createAuthorizer(gateway.state);
+  const authorize = createAuthorizer(gateway.state, gateway.consoleSessions);
 
   for (const route of ROUTES) {
     app[route.method](route.path, async (request, response) => {

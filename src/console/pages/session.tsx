@@ -1,0 +1,98 @@
+import type { AuditRecord } from '../../audit/index.js';
+import { duration, plural } from '../format.js';
+import { useRecords, type Live } from '../live.js';
+import { changed, pageUrl } from '../location.js';
+import { Empty, Panel, Text, Time, When } from '../parts/basics.js';
+import { outcomeText, RecordBadge, rulesText, storyKey, Subject } from '../parts/records.js';
+import { WithStory } from '../parts/story.js';
+
+const NOTABLE_PAUSE_MS = 120_000;
+
+/** One entry a call, oldest first. */
+function callsOf(records: AuditRecord[]) {
+  const calls = new Map<
+    string,
+    { time: string; verdict: AuditRecord; outcome?: AuditRecord; hasGap?: boolean }
+  >();
+  for (const record of records.toReversed()) {
+    const call = calls.get(storyKey(record)) ?? { time: record.time, verdict: record };
+    if (record.effect) call.verdict = record;
+    if (record.status) call.outcome = record;
+    if (record.details?.gap) call.hasGap = true;
+    calls.set(storyKey(record), call);
+  }
+  return [...calls.values()];
+}
+
+function Timeline({ records, query }: { records: AuditRecord[]; query: URLSearchParams }) {
+  const calls = callsOf(records);
+  if (calls.length === 0) return <Empty title="This session has no records" />;
+  return (
+    <div class="records timeline">
+      {calls.map(({ time, verdict, outcome, hasGap }, index) => {
+        const key = storyKey(verdict);
+        const pause = Date.parse(time) - Date.parse(calls[index - 1]?.time ?? time);
+        return [
+          pause > NOTABLE_PAUSE_MS && <p class="pause muted">{duration(pause)} later</p>,
+          <a
+            key={key}
+            class="row"
+            href={pageUrl('session', { open: key }, query)}
+            aria-current={key === query.get('open')}
+          >
+            <Time value={time} />
+            <RecordBadge record={verdict} />
+            <Subject record={verdict} />
+            <span class="why muted">
+              <Text>{rulesText(verdict)}</Text>
+            </span>
+            <span class={`who ${hasGap ? 'deny' : 'muted'}`}>
+              {hasGap ? 'enforcement gap' : outcome && outcomeText(outcome)}
+            </span>
+          </a>,
+        ];
+      })}
+    </div>
+  );
+}
+
+export function Session(live: Live) {
+  const { query, status } = live;
+  const filter = changed(query, { open: undefined });
+  const feed = useRecords(filter.toString(), status.lastSeq);
+  const records = feed.data ?? [];
+  const { user, host, workspace } = records.find((record) => record.workspace) ?? records[0] ?? {};
+  const calls = callsOf(records);
+  const refused = calls.filter(({ verdict }) => verdict.effect === 'deny').length;
+  return (
+    <>
+      <div class="heading">
+        <div>
+          <h1>Session</h1>
+          <p class="muted">
+            <Text>{[user, host, workspace, query.get('session')].filter(Boolean).join(' · ')}</Text>
+          </p>
+        </div>
+        <a href={pageUrl('activity', {}, filter)}>Search it</a>
+      </div>
+      <WithStory page="session" live={live}>
+        <Panel
+          title="Timeline"
+          aside={
+            <span class="muted">
+              {feed.loadOlder && 'The latest '}
+              {plural(calls.length, 'call')}, {refused} refused
+            </span>
+          }
+        >
+          {feed.loadOlder && (
+            <button class="more" onClick={feed.loadOlder}>
+              Show earlier
+            </button>
+          )}
+          <When loaded={feed}>{(loaded) => <Timeline records={loaded} query={query} />}</When>
+        </Panel>
+      </WithStory>
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { expiryOf } from '../../policy/exceptions.js';
+import type { Policy } from '../../policy/index.js';
+import { routesOn } from '../route.js';
+
+const defineRoute = routesOn<{ policy: { current: Pick<Policy, 'revision' | 'catalog' | 'settings'> } }>();
+
+const text = z.string().optional();
+
+const policySchema = z.object({
+  revision: z.string(),
+  rules: z.array(
+    z.object({
+      rule: z.string(),
+      title: text,
+      description: text,
+      advice: text,
+      mode: z.enum(['enforce', 'monitor', 'off']),
+      effect: z.enum(['deny', 'ask']).optional().describe("Set when the settings override the rule's own."),
+      guard: z.boolean().optional().describe('It takes no exceptions.'),
+    }),
+  ),
+  exceptions: z.array(
+    z.object({
+      rule: z.string(),
+      owner: z.string(),
+      reason: z.string(),
+      expiresAt: z.iso.datetime(),
+      scope: z.object({ user: text, workspace: text, command: text, path: text }),
+    }),
+  ),
+});
+export type PolicyView = z.infer<typeof policySchema>;
+
+export const policyRoute = defineRoute({
+  method: 'get',
+  path: '/v1/policy',
+  summary: 'The rules and exceptions in force',
+  access: 'admin',
+  reply: policySchema,
+  handle({ gateway }): PolicyView {
+    const { revision, catalog, settings } = gateway.policy.current;
+    const rules = Object.entries(catalog).map(([rule, { title, description, advice, guard }]) => {
+      const { mode = settings.mode, effect } = settings.rules[rule] ?? {};
+      return { rule, title, description, advice, guard, mode, effect };
+    });
+    const exceptions = settings.exceptions.map((exception) => {
+      const { rule, owner, reason, user, workspace, command, path } = exception;
+      const expiresAt = new Date(expiryOf(exception)).toISOString();
+      return { rule, owner, reason, expiresAt, scope: { user, workspace, command, path } };
+    });
+    return {
+      revision,
+      rules: rules.sort((a, b) => a.rule.localeCompare(b.rule)),
+      exceptions: exceptions.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt)),
+    };
+  },
+});
