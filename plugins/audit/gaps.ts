@@ -50,7 +50,7 @@ function bestDecision(
   return open.sort((left, right) => rank(left) - rank(right))[0];
 }
 
-/** Holds each tool call's outcome against its decision. */
+/** Holds each outcome against its decision. */
 export class GapFinder {
   /** The calls that needed explaining, so that the second after hook of one raises nothing new. */
   readonly #explained = new LRUCache<string, Explanation>({ max: 1000 });
@@ -58,7 +58,8 @@ export class GapFinder {
   constructor(private readonly log: AuditReader) {}
 
   async explain(outcome: NewRecord, judged: Judged): Promise<Explanation> {
-    const { callKey = '' } = outcome;
+    const { callKey } = outcome;
+    if (!callKey) return { gap: await this.#skillGap(outcome) };
     if (judged && !gapIn(outcome, judged)) return { callKey };
     const earlier = this.#explained.get(callKey);
     if (earlier) return { callKey: earlier.callKey };
@@ -68,6 +69,13 @@ export class GapFinder {
     const explanation = { callKey: stored?.callKey ?? callKey, gap: gapIn(outcome, judged ?? stored) };
     this.#explained.set(callKey, explanation);
     return explanation;
+  }
+
+  /** Loading or installing a skill is no call: nothing but its name ties the outcome to a decision. */
+  async #skillGap({ hook = '', host, user, subject }: NewRecord): Promise<Gap | undefined> {
+    const { records } = await this.log.query({ hook: hook.replace('.after', '.before'), host, user });
+    const decision = records.find((record) => record.subject === subject);
+    return decision?.effect === 'deny' ? 'refused_call_ran' : undefined;
   }
 
   async #related({ host, user, taskId, callId, actionDigest }: NewRecord): Promise<AuditRecord[]> {

@@ -44,7 +44,7 @@ export function auditPlugin({ log, redactor, onWrite, onGap }: AuditOptions): Pl
 
   function observe(settlement: Settlement): Promise<void> | undefined {
     const record = recordOf(settlement, redactor);
-    return record && (record.result ? writeOutcome(record, settlement) : write(record));
+    return record && (record.kind === 'outcome' ? writeOutcome(record, settlement) : write(record));
   }
 
   return definePlugin({ id: 'audit', failureMode: 'closed', setup: ({ hooks }) => hooks.observe(observe) });

@@ -27,13 +27,17 @@ export function pluck(list: unknown, key: string): string[] {
   return list.map((item) => item?.[key] as unknown).filter((value) => typeof value === 'string');
 }
 
-function collectText(value: unknown, texts: string[]): string[] {
-  if (typeof value === 'string') texts.push(value.toLowerCase());
+function collectText(value: unknown, texts: string[]): void {
+  if (typeof value === 'string') texts.push(value);
   else if (Array.isArray(value)) for (const item of value) collectText(item, texts);
   else if (typeof value === 'object' && value !== null)
     for (const key in value) if (key !== 'digest') collectText(value[key as keyof object], texts);
-  return texts;
 }
+
+const SEARCHED_AS_TEXT = (
+  'subject args result changes notes message findings approval failures event details ' +
+  'user host workspace taskId tool hostTool'
+).split(' ') as (keyof AuditRecord)[];
 
 const asDirectory = (path: string) => `${path.replaceAll('\\', '/')}${/[\\/]$/.test(path) ? '' : '/'}`;
 
@@ -60,16 +64,11 @@ export const FIELDS = {
   call: exact((record) => [record.callKey, record.callId, record.actionDigest]),
   id: exact((record) => [record.id]),
   text: {
-    terms: (record) =>
-      collectText(
-        [
-          [record.subject, record.args, record.result, record.changes, record.notes],
-          [record.message, record.findings, record.approval, record.failures, record.event, record.details],
-          [record.user, record.host, record.workspace, record.taskId, record.tool, record.hostTool],
-          [pluck(record.input?.files, 'path'), pluck(record.input?.network, 'host')],
-        ],
-        [],
-      ),
+    terms(record) {
+      const texts = [...pluck(record.input?.files, 'path'), ...pluck(record.input?.network, 'host')];
+      for (const part of SEARCHED_AS_TEXT) collectText(record[part], texts);
+      return texts;
+    },
     needle: (text) => oneLine(text.toLowerCase()),
   },
 } satisfies Record<string, Field>;
@@ -77,8 +76,12 @@ export const FIELDS = {
 export type FieldName = keyof typeof FIELDS;
 export const FIELD_NAMES = Object.keys(FIELDS) as FieldName[];
 
+/** A term as the index spells it. An index needs this only once for each distinct term. */
+export function spelling(field: FieldName, term: string): string {
+  return oneLine(field === 'text' ? term.toLowerCase() : term);
+}
+
 export function termsOf(record: AuditRecord, field: FieldName): string[] {
-  const terms: string[] = [];
-  for (const term of FIELDS[field].terms(record)) if (typeof term === 'string') terms.push(oneLine(term));
-  return terms;
+  const terms = (FIELDS[field] as Field).terms(record).filter((term) => typeof term === 'string');
+  return terms.map((term) => spelling(field, term));
 }

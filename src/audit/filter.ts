@@ -91,6 +91,15 @@ export function conditionsOf(filter: AuditFilter): Condition[] {
   });
 }
 
+/** Whether a record's text could match. It spares a search the parsing of most records that have no index. */
+export function textCheckOf(filter: AuditFilter): (body: string) => boolean {
+  const plainRun = (wanted: string) => /[\w.-]+/.exec(wanted.replace(/^\.[\\/]/, ''))?.[0] ?? '';
+  const required = FIELD_NAMES.filter((field) => field !== 'text' && field !== 'networkHost')
+    .map((field) => [filter[field] ?? []].flat().map(plainRun))
+    .filter((runs) => runs.length > 0);
+  return (body) => required.every((runs) => runs.some((run) => body.includes(run)));
+}
+
 export function overlaps({ since, until }: AuditFilter, earliest: string, latest: string): boolean {
   return (!since || latest >= since) && (!until || earliest < until);
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stringify } from 'csv-stringify/sync';
 import { pluck } from './fields.js';
 import { ocsfEventOf } from './ocsf.js';
@@ -58,6 +59,8 @@ interface Format {
   lines(records: StoredRecord[]): string;
 }
 
+/** In the gateway, verdicts get their turn in between. */
+const RECORDS_PER_TURN = 25;
 const NDJSON = 'application/x-ndjson';
 
 export const FORMATS: Record<ExportFormat, Format> = {
@@ -79,5 +82,9 @@ export async function* exportText(
 ): AsyncGenerator<string> {
   const { header } = FORMATS[format];
   if (header) yield header;
-  for await (const batch of reader.batches(filter)) yield FORMATS[format].lines(batch);
+  for await (const batch of reader.batches(filter))
+    while (batch.length > 0) {
+      yield FORMATS[format].lines(batch.splice(0, RECORDS_PER_TURN));
+      await nextTurn();
+    }
 }

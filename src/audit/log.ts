@@ -71,12 +71,12 @@ export class AuditLog extends AuditReader {
   /** Removes the oldest records up to the time `before`, but none after `through`. Gives their number. */
   async prune(before: string, through = this.size): Promise<number> {
     let total = 0;
-    while (!this.#closed) {
-      const removed = await this.writer.call('prune', before, through);
-      if (removed === 0) break;
-      total += removed;
-      this.size = await this.writer.call('size');
-    }
+    for (let removed = -1; removed !== 0 && !this.#closed; total += removed)
+      removed = await this.#inTurn(async () => {
+        const count = await this.writer.call('prune', before, through);
+        this.size = await this.writer.call('size');
+        return count;
+      });
     return total;
   }
 
@@ -88,10 +88,16 @@ export class AuditLog extends AuditReader {
     }));
   }
 
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#idle.then(work);
+    this.#idle = done.catch(() => {});
+    return done;
+  }
+
   /** Group commit: a batch gathers records until the one before it is on disk. */
   #nextBatch(): Batch {
     const drafts: string[] = [];
-    const written = this.#idle.then(async () => {
+    const written = this.#inTurn(async () => {
       this.#gathering = undefined;
       try {
         this.size = await this.writer.call('append', `[${drafts.join(',')}]`);
@@ -103,7 +109,6 @@ export class AuditLog extends AuditReader {
         throw error;
       }
     });
-    this.#idle = written.catch(() => {});
     return { drafts, written };
   }
 }

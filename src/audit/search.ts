@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import { HookgateError } from '../errors.js';
 import type { Tables } from './database.js';
-import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, type AuditQuery } from './filter.js';
+import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type AuditQuery } from './filter.js';
 import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
 import { byteString, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
 
@@ -86,6 +86,7 @@ async function* matches(db: Kysely<Tables>, query: AuditQuery, through: number) 
   else if (query.cursor) last = Math.min(last, Number(query.cursor) - 1);
 
   const conditions = conditionsOf(query);
+  const couldMatch = textCheckOf(query);
   const isFiltered = conditions.length > 0 || query.since || query.until;
   const isMatch = (record: AuditRecord) =>
     overlaps(query, record.time, record.time) && conditions.every((condition) => meets(record, condition));
@@ -98,7 +99,9 @@ async function* matches(db: Kysely<Tables>, query: AuditQuery, through: number) 
         .where('seq', 'in', seqs.splice(0, RECORDS_AT_ONCE))
         .orderBy('seq', query.order === 'oldest' ? 'asc' : 'desc')
         .execute();
-      yield isFiltered ? records.filter((stored) => isMatch(readRecord(stored))) : records;
+      yield isFiltered
+        ? records.filter((stored) => couldMatch(stored.body) && isMatch(readRecord(stored)))
+        : records;
     }
 }
 

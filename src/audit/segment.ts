@@ -1,4 +1,4 @@
-import { FIELD_NAMES, termsOf } from './fields.js';
+import { FIELD_NAMES, FIELDS, spelling } from './fields.js';
 import type { AuditRecord } from './record.js';
 
 /*
@@ -25,7 +25,11 @@ export const segmentOf = (seq: number) => Math.floor((seq - 1) / SEGMENT_SIZE);
 export const firstSeqOf = (segment: number) => segment * SEGMENT_SIZE + 1;
 
 export class SegmentBuilder {
-  private readonly fields = FIELD_NAMES.map((name) => ({ name, offsets: new Map<string, number[]>() }));
+  private readonly fields = FIELD_NAMES.map((name) => ({
+    name,
+    field: FIELDS[name],
+    offsets: new Map<string, number[]>(),
+  }));
   private readonly times: string[] = [];
 
   constructor(readonly segment: number) {}
@@ -37,8 +41,9 @@ export class SegmentBuilder {
   add(record: AuditRecord): void {
     const offset = record.seq - firstSeqOf(this.segment);
     this.times.push(record.time);
-    for (const { name, offsets } of this.fields)
-      for (const term of termsOf(record, name)) {
+    for (const { field, offsets } of this.fields)
+      for (const term of field.terms(record)) {
+        if (typeof term !== 'string') continue;
         const known = offsets.get(term);
         if (!known) offsets.set(term, [offset]);
         else if (known[known.length - 1] !== offset) known.push(offset);
@@ -51,7 +56,7 @@ export class SegmentBuilder {
     for (const { name, offsets } of this.fields) {
       let lines = '';
       for (const [term, places] of offsets) {
-        lines += `\n${term}\t`;
+        lines += `\n${spelling(name, term)}\t`;
         for (const offset of places) lines += PLACES[offset];
       }
       rows.set(name, Buffer.from(lines));

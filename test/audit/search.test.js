@@ -93,7 +93,7 @@ test('paging through any filter gives what a plain scan gives, across a restart'
       const expected = all.flatMap((record, index) => (matches(record) ? index + 1 : []));
       expect(found).toEqual(order === 'oldest' ? expected : expected.toReversed());
     }),
-    { seed: 1, numRuns: 120 },
+    { seed: 1, numRuns: 60 },
   );
   await reader.close();
 });

@@ -2,11 +2,13 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { canonicalJson } from '../../src/audit/canonical-json.js';
-import { parseCheckpoint } from '../../src/audit/checkpoint.js';
+import { generateSigningKey, parseCheckpoint, Signer } from '../../src/audit/checkpoint.js';
 import { leafHash } from '../../src/audit/merkle.js';
 import { verifyDatabase } from '../../src/audit/verify/database.js';
 import { verifyExport } from '../../src/audit/verify/file.js';
+import { StateDirectory } from '../../src/state.js';
 import { scratchMachine } from '../support/cli.js';
+import { scratchDirectory } from '../support/scratch.js';
 import { decision, numbered, scratchAudit, tamper } from './support.js';
 
 async function closedAudit(count = 1100) {
@@ -14,6 +16,19 @@ async function closedAudit(count = 1100) {
   const checkpoint = parseCheckpoint((await audit.log.head()).checkpoint);
   await audit.log.close();
   return { ...audit, checkpoint };
+}
+
+let intactFiles;
+
+async function copyOfIntactAudit() {
+  if (!intactFiles) {
+    const { state } = await closedAudit();
+    expect(await verifyDatabase(state)).toMatchObject({ intact: true, records: 1100 });
+    intactFiles = Object.fromEntries(
+      ['audit.db', 'audit.key'].map((name) => [name, readFileSync(state.file(name))]),
+    );
+  }
+  return new StateDirectory(scratchDirectory(intactFiles));
 }
 
 /** Edits a record and mends every link after it, as someone who has read this code would. */
@@ -84,8 +99,7 @@ describe('in the state directory', () => {
     ['a changed frontier', `UPDATE log SET pruned = '{"size":3,"subtrees":[]}'`, /tree from which/],
     ['a dropped table', 'DROP TABLE checkpoints', /cannot be read/],
   ])('%s is found', async (_name, change, problem) => {
-    const { state } = await closedAudit();
-    expect(await verifyDatabase(state)).toMatchObject({ intact: true, records: 1100 });
+    const state = await copyOfIntactAudit();
     tamper(state, change);
     const { intact, problems } = await verifyDatabase(state);
     expect(intact).toBe(false);
@@ -141,11 +155,18 @@ describe('in the state directory', () => {
 });
 
 describe('in an export', () => {
-  async function exported() {
-    const { log, machine } = await scratchAudit(numbered(9, () => ({ message: 'line\u2028separator' })));
+  let original;
+
+  async function exportOfNine() {
+    const { log } = await scratchAudit(numbered(9, () => ({ message: 'line\u2028separator' })));
     const checkpoint = parseCheckpoint((await log.head()).checkpoint);
     const { value: records } = await log.batches().next();
-    const path = join(machine.root, 'export.jsonl');
+    return { checkpoint, records };
+  }
+
+  async function exported() {
+    const { checkpoint, records } = (original ??= await exportOfNine());
+    const path = join(scratchDirectory(), 'export.jsonl');
     const check = (text) => (writeFileSync(path, text), verifyExport(path, { checkpoint }));
     return { lines: records.map(({ body }) => body), check };
   }
@@ -172,33 +193,39 @@ describe('in an export', () => {
     });
   });
 
-  test('another machine verifies it, and says what it did not check', async () => {
-    const { hookgate, append } = await scratchAudit(numbered(3));
+  async function handedOver() {
+    const audit = await scratchAudit(numbered(3));
     const auditor = scratchMachine();
     const file = (name) => join(auditor.project, name);
-    writeFileSync(file('log'), (await hookgate('export', '--save-checkpoint', file('note'))).stdout);
-    writeFileSync(file('key'), (await hookgate('key')).stdout);
-    expect((await hookgate('checkpoint')).stdout).toBe(readFileSync(file('note'), 'utf8'));
+    writeFileSync(file('log'), (await audit.hookgate('export', '--save-checkpoint', file('note'))).stdout);
     const verify = (...args) => auditor.hookgate('audit', 'verify', 'log', '--checkpoint', 'note', ...args);
+    return { ...audit, file, verify };
+  }
 
+  test('another machine verifies it, and says what it did not check', async () => {
+    const { hookgate, append, file, verify } = await handedOver();
+    expect((await hookgate('checkpoint')).stdout).toBe(readFileSync(file('note'), 'utf8'));
+    await append(numbered(2));
+    writeFileSync(file('log'), (await hookgate('export')).stdout);
     expect(await verify()).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('signer was not checked'),
+      stdout: expect.stringMatching(/NOT covered .* records 4 to 5.*signer was not checked/s),
     });
+    expect((await hookgate('verify', file('log'))).code).toBe(2);
+  });
+
+  test('--key pins the signer', async () => {
+    const { hookgate, log, file, verify } = await handedOver();
+    writeFileSync(file('key'), (await hookgate('key')).stdout);
     expect(await verify('--key', 'key')).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('signer is the key'),
     });
-    const stranger = (await (await scratchAudit()).hookgate('key')).stdout.trim();
+    const stranger = new Signer((await log.head()).logId, generateSigningKey()).verifier.text;
     expect(await verify('--key', stranger)).toMatchObject({
       code: 1,
       stdout: expect.stringContaining('signature'),
     });
-
-    await append(numbered(2));
-    writeFileSync(file('log'), (await hookgate('export')).stdout);
-    expect((await verify()).stdout).toMatch(/NOT covered .* records 4 to 5/);
-    expect((await auditor.hookgate('audit', 'verify', 'log')).code).toBe(2);
   });
 });
 

@@ -170,3 +170,14 @@ test('the audit routes name a bad filter, and stream an export', async () => {
   );
   expect((await gateway.get('/v1/audit/checkpoint')).body).toMatch(/^hookgate\/\S+\n2\n/);
 });
+
+test('a skill that is installed after it was refused is a gap', async () => {
+  const gateway = await startGateway();
+  for (const url of ['https://skills.example/a.zip', 'http://skills.example/a.zip']) {
+    await gateway.post('/v1/hooks/skill.install.before', { input: { source: 'url', url } });
+    await gateway.post('/v1/hooks/skill.install.after', { input: { source: 'url', url, skillName: 'a' } });
+  }
+  expect(await gateway.records('event=enforcement.gap')).toMatchObject([
+    { subject: 'http://skills.example/a.zip' },
+  ]);
+});

@@ -1,0 +1,222 @@
+// Usage: npm run build && node test/bench/audit.js [RECORDS] [DIRECTORY]
+// A DIRECTORY is kept, and filled only once. Without one, about 3 GB go to a temporary directory and are removed.
+import { spawn } from 'node:child_process';
+import { createHash, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { loadavg, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { build } from 'esbuild';
+
+const RECORDS = Number(process.argv[2] ?? 1_000_000);
+const root = process.argv[3] ?? mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
+const stateDir = join(root, 'state');
+mkdirSync(stateDir, { recursive: true });
+const REPORT_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
+
+const since = (start) => Math.round(performance.now() - start);
+const report = (name, figures) =>
+  console.log(`${name.padEnd(62)} ${figures}  (load ${loadavg()[0].toFixed(1)})`);
+const hex = (seed, length) => createHash('sha256').update(String(seed)).digest('hex').slice(0, length);
+
+function hookgate(args, stdout = 'pipe', directory = stateDir) {
+  const argv = ['--import', REPORT_USAGE, 'dist/cli.js', '--state-dir', directory, ...args];
+  return spawn(process.execPath, argv, { stdio: ['ignore', stdout, 'pipe'] });
+}
+
+async function timeCommand(name, args, stdout = 'ignore') {
+  const start = performance.now();
+  const child = hookgate(['audit', ...args], stdout);
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'close')]);
+  if (code !== 0) throw new Error(`${name} exited with ${code}: ${stderr}`);
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.trim().split('\n').at(-1));
+  report(
+    name,
+    `${since(start)} ms, processor ${Math.round((userCPUTime + systemCPUTime) / 1000)} ms, ${maxRSS >> 10} MiB`,
+  );
+}
+
+async function serve(directory) {
+  const start = performance.now();
+  const child = hookgate(['serve', '--port', '0'], 'pipe', directory);
+  child.stderr.resume();
+  const [url] = /http\S+/.exec(await once(child.stdout, 'data'));
+  const headers = { authorization: `Bearer ${readFileSync(join(directory, 'admin.token'), 'utf8').trim()}` };
+  async function request(path, body) {
+    const response = await fetch(url + path, {
+      method: body ? 'POST' : 'GET',
+      headers,
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response;
+  }
+  const json = async (path, body) => (await request(path, body)).json();
+  return { startMs: since(start), request, json, stop: () => (child.kill(), once(child, 'close')) };
+}
+
+/** Real records of these calls, in which `NNN` then varies from call to call. */
+async function templates() {
+  const shell = (command) => ({ tool: 'shell', args: { command } });
+  const calls = [
+    shell('git status --short'),
+    shell('cd packages/NNN && npm test -- --reporter=dot 2>&1 | tail -20'),
+    shell('grep -rn "handleNNN" src --include=*.ts | head'),
+    shell('curl -s https://NNN.api.example/v1/items'),
+    shell('git reset --hard NNN'),
+    { tool: 'read', args: { path: 'src/NNN/index.ts' } },
+    { tool: 'read', args: { path: 'docs/NNN.md' } },
+    { tool: 'write', args: { path: 'src/NNN/view.ts', content: 'export const NNN = 1;\n'.repeat(40) } },
+  ];
+  const gateway = await serve(join(root, 'templates'));
+  const made = [];
+  for (const [index, call] of calls.entries()) {
+    const whole = {
+      ...call,
+      taskId: 's',
+      callId: `c${index}`,
+      home: '/home/dev',
+      workspace: '/home/dev/shop',
+      canPrompt: true,
+    };
+    const { callKey } = await gateway.json('/v1/calls/before', whole);
+    await gateway.json('/v1/calls/after', {
+      ...whole,
+      exitCode: 0,
+      result: 'Line NNN of what the tool printed.\n'.repeat(30),
+    });
+    made.push(JSON.stringify((await gateway.json(`/v1/audit?order=oldest&call=${callKey}`)).records));
+  }
+  await gateway.stop();
+  return made;
+}
+
+async function fill() {
+  const contents = ['audit/index', 'state'].map((path) => `export * from './src/${path}.ts';`).join('');
+  const outfile = 'dist/chunks/bench-audit.js';
+  await build({
+    stdin: { contents, resolveDir: '.' },
+    outfile,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+  });
+  const { openAuditLog, StateDirectory } = await import(`../../${outfile}`);
+  const calls = await templates();
+  const log = await openAuditLog({ state: new StateDirectory(stateDir) });
+  const firstTime = Date.now() - RECORDS * 5000;
+  const start = performance.now();
+  const written = [];
+  for (let call = 0; call < RECORDS / 2; call++) {
+    const person = call % 20;
+    const shared = {
+      time: new Date(firstTime + call * 10_000).toISOString(),
+      user: `user${person}`,
+      host: person % 2 ? 'codex' : 'claude-code',
+      taskId: `session-${Math.floor(call / 2000)}-${person}`,
+      callId: `toolu_${hex(call, 24)}`,
+      callKey: randomUUID(),
+      actionDigest: hex(-call, 20),
+    };
+    const template = calls[Number.parseInt(hex(call, 2), 16) % calls.length];
+    for (const record of JSON.parse(template.replaceAll('NNN', hex(call, 6))))
+      written.push(log.append({ ...record, ...shared }));
+    if (written.length >= 500) await Promise.all(written.splice(0));
+  }
+  await log.close();
+  report(
+    `fill with ${RECORDS} records`,
+    `${since(start)} ms, ${Math.round(statSync(join(stateDir, 'audit.db')).size / 2 ** 20)} MiB`,
+  );
+}
+
+async function timeSearches(gateway) {
+  const middle = new Date(Date.now() - RECORDS * 2500).toISOString();
+  const queries = [
+    ...[
+      '',
+      'since=2h',
+      `until=${middle}`,
+      'user=user3',
+      'user=nobody',
+      'host=codex',
+      'session=session-0-3',
+      'tool=write',
+    ],
+    ...[
+      'effect=ask',
+      'effect=deny',
+      'rule=none',
+      'path=/etc/passwd',
+      `path=src/${hex(7, 6)}`,
+      'networkHost=none.example',
+    ],
+    // Each is common, and no record has both.
+    ...['user=user3&host=claude-code', 'kind=outcome&effect=pass', 'path=/home/dev&networkHost=api.example'],
+    ...[
+      `call=toolu_${hex(7, 24)}`,
+      'text=npm test',
+      `text=${hex(7, 6)}`,
+      'text=the tool never printed',
+      'text=line&kind=decision',
+    ],
+  ];
+  for (const query of queries) {
+    const times = [];
+    let found;
+    for (let run = 0; run < 5; run++) {
+      const start = performance.now();
+      found = (await gateway.json(`/v1/audit?${query}`)).records.length;
+      times.push(since(start));
+    }
+    const [best, , median] = times.toSorted((left, right) => left - right);
+    report(`first page of ?${query}`, `median ${median} ms, best ${best} ms, ${found} records`);
+  }
+}
+
+async function timeVerdicts(gateway, name, background) {
+  const stop = new AbortController();
+  const busy = (async () => {
+    while (background && !stop.signal.aborted) await background(stop.signal);
+  })();
+  const times = [];
+  for (let call = 0; call < 1000; call++) {
+    const start = performance.now();
+    await gateway.json('/v1/calls/before', { tool: 'shell', args: { command: 'ls' } });
+    times.push(performance.now() - start);
+  }
+  stop.abort();
+  await busy;
+  times.sort((left, right) => left - right);
+  report(
+    `verdicts ${name}`,
+    `median ${times[500].toFixed(1)} ms, 99th percentile ${times[990].toFixed(1)} ms`,
+  );
+}
+
+let gateway;
+try {
+  if (!existsSync(join(stateDir, 'audit.db'))) await fill();
+  await (await serve(stateDir)).stop();
+  gateway = await serve(stateDir);
+  report('start-up', `${gateway.startMs} ms`);
+  await timeSearches(gateway);
+  await timeVerdicts(gateway, 'alone');
+  await timeVerdicts(gateway, 'during searches', () => gateway.json('/v1/audit?text=never printed'));
+  await timeVerdicts(gateway, 'during an export', async (signal) => {
+    for await (const _chunk of (await gateway.request('/v1/audit/export?format=ocsf')).body)
+      if (signal.aborted) break;
+  });
+
+  const [file, note] = ['export.jsonl', 'checkpoint'].map((name) => join(root, name));
+  await timeCommand('audit list', ['list']);
+  await timeCommand('audit list --text', ['list', '--text', hex(7, 4)]);
+  await timeCommand('audit verify', ['verify']);
+  await timeCommand('audit export', ['export', '--save-checkpoint', note], openSync(file, 'w'));
+  await timeCommand('audit verify FILE', ['verify', file, '--checkpoint', note]);
+} finally {
+  await gateway?.stop();
+  if (!process.argv[3]) rmSync(root, { recursive: true });
+}
