@@ -20,7 +20,10 @@ export function skillFrontmatter(name: string, folders: string[]): Record<string
   const found = folders
     .flatMap((folder) => expand(join(folder, '*')))
     .flatMap((directory) => {
-      const fields = frontmatterOf(join(directory, 'SKILL.md'));
+      // DeepSeek Harness also takes a single Markdown file for a skill.
+      const fields =
+        frontmatterOf(join(directory, 'SKILL.md')) ??
+        (directory.endsWith('.md') ? frontmatterOf(directory) : undefined);
       // Some hosts name a skill after its folder, and some after its front matter.
       const names = [basename(directory), fields?.name];
       const isNamed = names.some((own) => typeof own === 'string' && own.toLowerCase() === bareName);
