@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { launch } from '../support/cli.js';
 import { connectHost, DUMMY_SECRET } from './hosts/connected.js';
 import { dsh, runDsh } from './hosts/dsh.js';
 
@@ -10,7 +11,17 @@ const withPolicy = (policy) => ({
   'hookgate.yaml': 'plugins: [rules.mjs]\npolicy: policy\n',
   'policy/policy.yaml': policy,
 });
+const skill = (name, more = '') => ({
+  [`project/.dsh/skills/${name}/SKILL.md`]: `---\nname: ${name}\ndescription: A skill\n${more}---\nSteps of ${name}\n`,
+});
 const madeIn = (project, ...names) => names.filter((name) => existsSync(join(project, name)));
+
+/** The arguments that load a plugin from the home directory. */
+function patchFor({ home }, plugin) {
+  const path = join(home, 'patch.yml');
+  writeFileSync(path, JSON.stringify([{ insert: [{ id: 'extra', name: join(home, plugin) }] }]));
+  return ['--patch', path];
+}
 
 test("in Code Mode each inner call is judged, values are redacted, and the agent's tools give values", async () => {
   const { machine, project, records } = await connectHost(dsh, {
@@ -73,10 +84,8 @@ test.for([
   ],
 ])('an ask %s', async ([, env, made]) => {
   const person = `export const apply = (ctx) => { ctx.on('approval/request', async () => 'allowed-once'); };`;
-  const { machine, project, home, records } = await connectHost(dsh, { home: { 'person.mjs': person } });
-  const patch = join(home, 'person.yml');
-  writeFileSync(patch, JSON.stringify([{ insert: [{ id: 'person', name: join(home, 'person.mjs') }] }]));
-  await runDsh(machine, { Go: [bash('touch asked')] }, { env, args: ['--patch', patch] });
+  const { machine, project, records } = await connectHost(dsh, { home: { 'person.mjs': person } });
+  await runDsh(machine, { Go: [bash('touch asked')] }, { env, args: patchFor(machine, 'person.mjs') });
 
   expect(madeIn(project, 'asked')).toEqual(made);
   expect(
@@ -96,6 +105,46 @@ test("headless, an ask waits in Hookgate's queue, and the model hears of the gra
 
   expect(JSON.stringify(requests.at(-1))).toContain('A person approved the bash call');
   expect(madeIn(project, 'asked')).toEqual(['asked']);
+});
+
+test('skills are judged when the user names one, the model loads one, or it writes one', async () => {
+  const { machine, project } = await connectHost(dsh, {
+    home: {
+      ...skill('risky'),
+      ...skill('fine'),
+      ...skill('careful', 'requiresApproval: true\n'),
+      'project/.dsh/skills/flat.md':
+        '---\nname: flat\ndescription: A skill\nrequiresApproval: true\n---\nSteps of flat\n',
+    },
+    state: {
+      ...withPolicy('skills: { blocked: [risky] }'),
+      'rules.mjs': `export default { id: 'no-installs', setup({ hooks }) {
+        hooks.on('skill.install.before', (_input, output) => {
+          Object.assign(output, { operation: 'deny', message: 'No new skills' });
+        });
+      } };`,
+    },
+  });
+  const task = '/risky /fine go';
+  const { seen, requests } = await runDsh(machine, {
+    [task]: [
+      tool('skill', { name: 'risky' }),
+      tool('skill', { name: 'careful' }),
+      tool('skill', { name: 'flat' }),
+      tool('write', { file_path: '.dsh/skills/a/SKILL.md', content: 'Steps' }),
+      tool('write', { file_path: '.dsh/skills/b.md', content: 'Steps' }),
+    ],
+  });
+
+  expect(JSON.stringify(requests)).toContain('Steps of fine');
+  expect(JSON.stringify(requests)).toContain('The skill /risky was not loaded');
+  expect(JSON.stringify(requests)).not.toMatch(/Steps of (risky|careful|flat)/);
+  expect(seen[task]).toEqual(
+    ['blocked_skill', 'skill_approval', 'skill_approval', 'No new skills', 'No new skills'].map((words) =>
+      expect.stringContaining(words),
+    ),
+  );
+  expect(madeIn(project, '.dsh/skills/a', '.dsh/skills/b.md')).toEqual([]);
 });
 
 test('the environment, failed calls, large results, and the patch file that would switch the gate off', async () => {
@@ -141,4 +190,48 @@ test("audit_export runs as a job, tells the model, and stays inside dsh's sandbo
   const { seen } = await runDsh(machine, { Go: [tool('audit_export', { path: 'second.jsonl' })] }, readOnly);
   expect(seen.Go[0]).toContain('read-only');
   expect(madeIn(project, 'second.jsonl')).toEqual([]);
+});
+
+test('doctor finds it enforcing, and after disconnect dsh runs without a gateway', async () => {
+  const { machine, project, hookgate, stop } = await connectHost(dsh, {
+    home: { '.dsh/cordis.patch.yml': '# Mine\n[]\n' },
+  });
+
+  expect(await hookgate('doctor')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('DeepSeek Harness: enforcing'),
+  });
+  await stop();
+  await hookgate('disconnect', 'dsh');
+  await dsh.run(machine, [bash('touch denied')]);
+  expect(madeIn(project, 'denied')).toEqual(['denied']);
+});
+
+test('the web profile loads the plugin too, and has the answerer that lets it prompt', async () => {
+  const caller = `
+    export const inject = ['tools', 'apiProxy'];
+    export function apply(ctx) {
+      setTimeout(async function attempt() {
+        if (!ctx.tools.get('audit_export')) return setTimeout(attempt, 100);
+        const { signal } = new AbortController();
+        const result = await ctx.tools.execute({ callId: 'a', name: 'bash', arguments: { command: 'touch denied' }, signal });
+        const answerers = ctx.events.dispatch('waterfall', ['approval/request']).length;
+        console.log(\`\${result.error.message}\\nanswerers: \${answerers}\`);
+      });
+    }`;
+  const { machine, bin, project } = await connectHost(dsh, { home: { 'caller.mjs': caller } });
+  const args = [
+    '--profile',
+    'web',
+    ...patchFor(machine, 'caller.mjs'),
+    '--no-open',
+    '--host',
+    '127.0.0.1',
+    '--port',
+    '0',
+  ];
+  const { output } = launch(join(bin, 'dsh'), args, { env: machine.env, cwd: project });
+
+  await expect.poll(() => output.stdout + output.stderr, { timeout: 90_000 }).toContain('answerers:');
+  expect(output.stdout).toMatch(/off limits.*answerers: 2/s);
 });

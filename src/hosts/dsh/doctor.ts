@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { messageOf } from '../../errors.js';
 import type { Connection, Machine } from '../connection.js';
 import type { Problem } from '../host.js';
 import { inHostPlugin } from '../in-host-plugin.js';
@@ -10,13 +11,22 @@ import { defaultDshHome, dshHome, patchPath, pluginPath, profilesPath } from './
 
 const RECONNECT = 'hookgate connect dsh';
 
+interface Loaded {
+  enforce?: (ctx: object) => { close(): void };
+  failure?: string;
+}
+
 type Listener = (exec: object, next: () => Promise<object>) => Promise<{ kind: string; reason?: string }>;
 
 /** Runs the gate of the file that our row names. Booting dsh itself would start the user's MCP servers and call a model. */
 export async function probe(machine: Machine, { taskId, command }: ProbeCall): Promise<string | undefined> {
   const row = new PatchFile(patchPath(machine)).row();
-  if (typeof row?.name !== 'string' || row.disabled) return undefined;
-  const { enforce } = (await import(row.name)) as { enforce: (ctx: object) => { close(): void } };
+  const plugin = pathToFileURL(pluginPath(machine)).href;
+  if (row?.name !== plugin || row.disabled) return undefined;
+  const { enforce, failure } = (await import(plugin).catch((error: unknown) => ({
+    failure: messageOf(error),
+  }))) as Loaded;
+  if (!enforce) return `The plugin cannot be loaded: ${failure ?? 'it is not the file that connect wrote'}`;
 
   const listeners = new Map<string, Listener>();
   const ignore = () => undefined;

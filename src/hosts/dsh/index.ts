@@ -4,6 +4,7 @@ import type { Connection, Machine } from '../connection.js';
 import type { Host, Plan } from '../host.js';
 import { inHostPlugin } from '../in-host-plugin.js';
 import { findProgram } from '../programs.js';
+import { foldersAbove } from '../skill-frontmatter.js';
 import { probe, problems } from './doctor.js';
 import { PatchFile } from './patch-file.js';
 import { patchPath, pluginPath, profilesPath } from './places.js';
@@ -36,6 +37,8 @@ function disconnect(machine: Machine): Plan {
 export const dsh: Host = {
   name: 'dsh',
   title: 'DeepSeek Harness',
+  skillFolders: ({ cwd, home }) =>
+    [cwd, home].flatMap((start) => foldersAbove(start, '.dsh/skills', '.agents/skills')),
   // Started with npx, it is not on PATH, but it has made its profiles.
   isInstalled: (machine) => findProgram(machine, 'dsh') !== undefined || existsSync(profilesPath(machine)),
   isConnected: (machine) => new PatchFile(patchPath(machine)).row() !== undefined,

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -78,6 +78,40 @@ test('connect follows DSH_HOME and stores no token, and disconnect needs no gate
   await stop();
   expect((await hookgate('disconnect', 'dsh')).code).toBe(0);
   expect(files.filter((file) => existsSync(file))).toEqual([]);
+});
+
+const override = (home) => {
+  const path = join(home, '.dsh/cordis.patch.yml');
+  writeFileSync(
+    path,
+    `${readFileSync(path, 'utf8')}- { id: hookgate, disabled: !!js process.env.DSH_OFF }\n`,
+  );
+};
+
+test.for([
+  ['a disabled row', override, /disables the row/],
+  [
+    'a damaged plugin',
+    (home) => writeFileSync(join(home, '.dsh/profiles/hookgate.mjs'), '{'),
+    /cannot be loaded/,
+  ],
+  ['a missing plugin', (home) => rmSync(join(home, '.dsh/profiles/hookgate.mjs')), /is missing/],
+  [
+    'a row for another file',
+    (home) => replaceInFile(join(home, '.dsh/cordis.patch.yml'), '.mjs', '.js'),
+    /does not name/,
+  ],
+])('doctor reports %s, and connect mends it', async ([, damage, report]) => {
+  const { hookgate, home } = await startGateway();
+  await hookgate('connect', 'dsh');
+  damage(home);
+
+  expect(await hookgate('doctor')).toMatchObject({ code: 1, stdout: expect.stringMatching(report) });
+  await hookgate('connect', 'dsh');
+  expect(await hookgate('doctor')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('DeepSeek Harness: enforcing'),
+  });
 });
 
 test('what could come to switch it off is a warning', async () => {
