@@ -34,6 +34,10 @@ export class ArgumentMemory {
     this.#calls.set(key, { ...carried, ambiguous });
   }
 
+  has(caller: Caller, callId: string): boolean {
+    return this.#calls.has(sessionKey(caller) + callId);
+  }
+
   forget(caller: Caller, callId: string): void {
     this.#calls.delete(sessionKey(caller) + callId);
   }

@@ -68,6 +68,11 @@ export class CallMemory {
     return call;
   }
 
+  /** Whether any hook of this session has named this id. */
+  knows(caller: Caller, callId: string): boolean {
+    return this.#candidates(caller, callId, undefined, Infinity).length > 0;
+  }
+
   /** Notes a verdict and, from the hooks that can change it, the action that it was given on. */
   judged(call: TrackedCall, effect: Effect, action?: Action): void {
     call.effect = effect;

@@ -7,6 +7,7 @@ import type { Settlement, SettlementOf } from './plugin.js';
 import { HookRun, type Runtime } from './run.js';
 import type { HookInput, HookOutput, PluginHookName } from './schemas.js';
 import { settle } from './settle.js';
+import { INNER_ID_PREFIX, SkillCalls, type SkillArguments } from './skill-calls.js';
 
 /** One hook as a host fires it. Narrows on `hook`. */
 export type HookEvent = {
@@ -18,12 +19,15 @@ type EventOf<Hook extends PluginHookName> = Extract<HookEvent, { hook: Hook }>;
 /** Fires hooks one at a time, for hosts that run the stages themselves, and joins those of one call. */
 export class SingleHooks {
   readonly #arguments = new ArgumentMemory();
+  readonly #skills: SkillCalls;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly calls: CallMemory,
     private readonly resolveTool: ToolResolver,
-  ) {}
+  ) {
+    this.#skills = new SkillCalls(resolveTool);
+  }
 
   /** `args` are the call's arguments, for the hooks that do not carry them. */
   fire(caller: Caller, event: HookEvent, args?: unknown): Promise<Settlement> {
@@ -65,13 +69,36 @@ export class SingleHooks {
 
   async #judge(caller: Caller, event: EventOf<'tool.execute.before'>, given: unknown): Promise<Settlement> {
     const { tool, callId } = event.input;
+    // The model chooses ids too, but its calls come through an earlier hook, and a skill's inner calls do not.
+    const announced = () => this.#arguments.has(caller, callId) || this.calls.knows(caller, callId);
+    if (callId.startsWith(INNER_ID_PREFIX) && given === undefined && !announced())
+      return this.#run({ ...caller, ...this.#skills.inner(caller, tool) }, event);
+
     const carried = this.#arguments.take(caller, callId);
     const args = given ?? carried?.args;
     const action = this.#action(caller, tool, args, carried?.shellType);
     const call = this.calls.before(caller, event.hook, { callId, action });
-    const settlement = await this.#run({ ...caller, callKey: call.callKey, args, action }, event);
+    const context = { ...caller, callKey: call.callKey, args, action };
+    const outer = this.#skills.asOuter(caller, { tool, args, action, callKey: call.callKey });
+
+    // The host runs a skill's tools whether or not it was loaded, and this action does not name the skill.
+    const refusal =
+      outer && action.tool !== 'skill' ? await this.#refusalOfSkill(context, outer.args) : undefined;
+    const settlement = await this.#run(context, refusal ? { ...event, output: { deny: refusal } } : event);
     this.calls.judged(call, settlement.effect, action);
+    if (outer && settlement.effect !== 'deny') this.#skills.open(caller, outer);
     return settlement;
+  }
+
+  async #refusalOfSkill(context: CallContext, { bundleName, skillName }: SkillArguments) {
+    const input = {
+      bundleName: typeof bundleName === 'string' ? bundleName : '',
+      skillName,
+      frontmatter: {},
+    };
+    const output = { operation: 'allow' } as const;
+    const { effect, message } = await this.#run(context, { hook: 'skill.load.before', input, output });
+    return effect === 'deny' ? { message } : undefined;
   }
 
   async #askPermission(caller: Caller, event: EventOf<'permission.ask'>, args: unknown): Promise<Settlement> {
@@ -95,6 +122,7 @@ export class SingleHooks {
     const shell = 'returnCode' in input ? input : undefined;
     const action = this.#action(caller, input.tool, args, shell?.shellType);
     const joined = this.calls.after(caller, hook, { callId: input.callId, action });
+    this.#skills.close(caller, joined.callKey);
     return this.#run({ ...caller, ...joined, args, action, exitCode: shell?.returnCode }, event);
   }
 
