@@ -7,6 +7,7 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
+    embed: 'src/embed/index.ts',
     'audit-read-worker': 'src/audit/read-worker.ts',
     'audit-verify-worker': 'src/audit/verify-worker.ts',
     'audit-write-worker': 'src/audit/write-worker.ts',
