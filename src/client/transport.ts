@@ -19,6 +19,8 @@ export interface Address {
 /** The gateway gave no usable answer. The message says why, and what the user can do. */
 export class GatewayError extends Error {
   override readonly name = 'GatewayError';
+  /** The code of the gateway's problem document, if it sent one. */
+  code?: unknown;
 }
 
 export const START_ADVICE = 'Tell the user to start it with: hookgate serve';
@@ -48,7 +50,8 @@ export class Transport {
     const reply = parseObject(text);
     if (status === 200 && reply) return reply;
     if (typeof reply?.detail !== 'string') throw unreadableReply();
-    throw new GatewayError(`its gateway answered ${status}: ${reply.detail}\n${DOCTOR_ADVICE}`);
+    const problem = new GatewayError(`its gateway answered ${status}: ${reply.detail}\n${DOCTOR_ADVICE}`);
+    throw Object.assign(problem, { code: reply.code });
   }
 
   close(): void {

@@ -1,7 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { ClientSettings } from '../client/index.js';
+import { HookgateError } from '../errors.js';
 import { packageFile } from '../package.js';
 import type { Connection } from './connection.js';
+import type { FileEdit } from './file-edits.js';
 
 const SETTINGS_LINE = /^const HOOKGATE_SETTINGS = (.*);$/m;
 
@@ -28,5 +30,28 @@ export function settingsIn(source: string): ClientSettings | undefined {
     return JSON.parse(SETTINGS_LINE.exec(source)?.[1] ?? '') as ClientSettings;
   } catch {
     return undefined;
+  }
+}
+
+/** The installed file, if it is there and ours. */
+export function installedSource(path: string): string | undefined {
+  const source = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  return settingsIn(source) ? source : undefined;
+}
+
+/** Installs the plugin at `path`, unless someone else's file is there. */
+export function pluginEdit(connection: Connection, host: string, path: string): FileEdit {
+  if (existsSync(path) && !installedSource(path))
+    throw new HookgateError('conflict', `${path} was not written by Hookgate. Move it away and try again.`);
+  return { path, content: inHostPlugin(connection, host) };
+}
+
+/** The default export of an installed plugin. Read as data, because Node takes a lone `.js` file for CommonJS. */
+export async function importInstalled<Plugin>(path: string): Promise<Plugin> {
+  const url = `data:text/javascript;base64,${readFileSync(path).toString('base64')}`;
+  try {
+    return ((await import(url)) as { default: Plugin }).default;
+  } catch (cause) {
+    throw new HookgateError('invalid_config', `${path} does not load (${(cause as Error).name}).`, { cause });
   }
 }

@@ -7,6 +7,7 @@ import { codex } from './hosts/codex.js';
 import { connectHost, DUMMY_SECRET } from './hosts/connected.js';
 import { dsh } from './hosts/dsh.js';
 import { geminiCli } from './hosts/gemini-cli.js';
+import { opencode1, opencode2 } from './hosts/opencode.js';
 
 /**
  * A driver runs one real host against a mock model:
@@ -22,6 +23,8 @@ const DRIVERS = [
   codex,
   geminiCli,
   dsh,
+  opencode1,
+  opencode2,
 ];
 
 const IMPOSTORS = {
