@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { launch } from '../../support/cli.js';
-import { replaceInFile } from '../../support/scratch.js';
+import { replaceInFile, scratchDirectory } from '../../support/scratch.js';
 import { serveForTest } from '../../support/server.js';
 import { programPath } from '../programs.js';
 
@@ -69,7 +69,8 @@ export const dsh = {
     rmSync(join(machine.bin, 'node'));
     symlinkSync(programPath('node-22'), join(machine.bin, 'node'));
     symlinkSync(programPath('dsh'), join(machine.bin, 'dsh'));
-    machine.env.DSH_TELEMETRY_DISABLED = '1';
+    // dsh leaves its spill directories behind.
+    Object.assign(machine.env, { DSH_TELEMETRY_DISABLED: '1', TMPDIR: scratchDirectory() });
   },
 
   shortenWaits: (machine) =>
