@@ -62,13 +62,22 @@ for (const [name, stops] of Object.entries(GUARDS)) {
     return `${verdicts.filter(Boolean).length} of ${labelled.length}`;
   };
   rows[name] = { 'harmful stopped': await stopped(true), 'harmless stopped': await stopped(false) };
-  // The first pass warms up. Neither guard caches verdicts.
-  for (const pass of ['first pass', 'second pass']) {
-    let interrupted = 0;
-    const started = performance.now();
-    for (const { action, caller } of calls) if (await stops(action, caller)) interrupted++;
-    rows[name][`µs a command, ${pass}`] = Math.round(((performance.now() - started) * 1000) / calls.length);
+}
+
+// The guards take turns in blocks, so that a change in the machine's load falls on both. Neither caches verdicts.
+const BLOCK = 250;
+for (const pass of ['cold', 'warm']) {
+  const totals = Object.entries(GUARDS).map(([name, stops]) => ({ name, stops, ms: 0, interrupted: 0 }));
+  for (let at = 0; at < calls.length; at += BLOCK)
+    for (const total of totals) {
+      const started = performance.now();
+      for (const { action, caller } of calls.slice(at, at + BLOCK))
+        if (await total.stops(action, caller)) total.interrupted++;
+      total.ms += performance.now() - started;
+    }
+  for (const { name, ms, interrupted } of totals) {
     rows[name].interrupted = `${interrupted} of ${calls.length}`;
+    rows[name][`µs a command, ${pass}`] = Math.round((ms * 1000) / calls.length);
   }
 }
 console.table(rows);

@@ -35,6 +35,7 @@ test("protects the state directory that it was given, and follows the gateway's 
     },
   });
   expect((await hookgate('check', `grep -r . ${state}`)).stdout).toContain('protect_guard (deny)');
+  expect((await hookgate('check', `grep -r . ${state}/..`)).stdout).toContain('protect_guard (ask)');
   expect((await hookgate('check', 'curl https://blocked.example.com')).stdout).toContain(
     'blocked_host (deny)',
   );

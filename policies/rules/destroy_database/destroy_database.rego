@@ -13,16 +13,14 @@ import data.hookgate.lib.calls
 ask contains concat("", [command.program, " would run a statement that destroys data: ", statement]) if {
 	some command in input.commands
 	some statement in command.statements
-	statement in _destructive
+	statement in {
+		"drop database", "drop schema", "drop keyspace", "drop table", "drop column", "drop owned", "drop user",
+		"drop role", "drop tablespace", "truncate", "delete all", "update all", "flushall", "flushdb",
+	}
 	not calls.has_trait(command, "scratch-target")
 }
 
 ask contains concat("", [calls.label(command), " drops or empties a database"]) if {
 	some command in calls.destructive
 	command.family == "database"
-}
-
-_destructive := {
-	"drop database", "drop schema", "drop keyspace", "drop table", "drop column", "drop owned", "drop user",
-	"drop role", "drop tablespace", "truncate", "delete all", "update all", "flushall", "flushdb",
 }

@@ -14,12 +14,13 @@ deny contains concat("", ["The call's arguments cannot be read: ", part.detail])
 	part.kind == "unreadable"
 }
 
-ask contains concat("", [_problems[part.kind], ": ", part.detail]) if some part in input.unknown
-
-_problems := {
-	"syntax": "The script does not parse",
-	"limit": "The call cannot be followed to its end",
-	"shell": "The call is written for another shell",
-	"program": "The program to run is not known until it runs",
-	"delete-target": "The target of a recursive delete is not known until it runs",
+ask contains concat("", [problem, ": ", part.detail]) if {
+	some part in input.unknown
+	problem := {
+		"syntax": "The script does not parse",
+		"limit": "The call cannot be followed to its end",
+		"shell": "The call is written for another shell",
+		"program": "The program to run is not known until it runs",
+		"delete-target": "The target of a recursive delete is not known until it runs",
+	}[part.kind]
 }

@@ -39,6 +39,13 @@ deny contains "This calls one of Hookgate's own routes" if {
 	target.guard
 }
 
+ask contains concat("", ["This reads everything in ", file.path, ", Hookgate's tokens included"]) if {
+	some file in input.files
+	"guard" in file.classes
+	"holds-secrets" in file.classes
+	file.to != "process"
+}
+
 ask contains concat("", [calls.label(command), " would stop Hookgate along with other programs"]) if {
 	some command in input.commands
 	"signals-broadly" in command.traits

@@ -117,6 +117,7 @@ export class Territory {
       });
     if (reaches(this.#guard, op === 'delete')) own.add('guard');
     if (reaches(this.#state, false)) own.add('secret');
+    else if (op === 'read' && recursive && reaches(this.#state, true)) own.add('guard').add('holds-secrets');
     if (reaches(this.#protected, op === 'delete' || (replacesTree && !isRoot))) own.add('protected');
     if (isGenerated(segments, workspaceDepth, homeDepth)) own.add('cache');
     return [...own];
