@@ -72,5 +72,6 @@ State: ${state.path}
 Next, in another terminal:
   hookgate check 'git reset --hard'   see a verdict
   hookgate connect claude-code        guard an agent
-  hookgate audit list                 see what it did`;
+  hookgate audit list                 see what it did
+  hookgate console                    watch and approve in a browser`;
 }

@@ -5,11 +5,23 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 
 const MINUTE = 60_000;
-const PERIODS = { '1h': [MINUTE, 60], '24h': [30 * MINUTE, 48], '7d': [240 * MINUTE, 42], '30d': [1440 * MINUTE, 30] };
+const PERIODS = {
+  '1h': [MINUTE, 60],
+  '24h': [30 * MINUTE, 48],
+  '7d': [240 * MINUTE, 42],
+  '30d': [1440 * MINUTE, 30],
+};
 
 const outfile = 'dist/chunks/bench-overview.js';
 const contents = ['audit/reader', 'state'].map((path) => `export * from './src/${path}.ts';`).join('');
-await build({ stdin: { contents, resolveDir: '.' }, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
+await build({
+  stdin: { contents, resolveDir: '.' },
+  outfile,
+  bundle: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+});
 const { openAuditReader, StateDirectory } = await import(`../../${outfile}`);
 
 for (const [name, [width, count]] of Object.entries({ ...PERIODS, all: [2880 * MINUTE, 30] })) {
