@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { GAPS } from '../audit/gaps.js';
 
 /** From 100 µs, a usual verdict, to 45 s, the longest wait for an approver. */
 const SECONDS_BUCKETS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 45];
@@ -23,7 +24,7 @@ export function createInstruments() {
   const seconds = <Label extends string>(name: string, help: string, ...labels: Label[]) =>
     new Histogram({ ...definition(name, help, labels), buckets: SECONDS_BUCKETS });
 
-  return {
+  const instruments = {
     registry,
     verdicts: counter('verdicts_total', 'Verdicts given.', 'hook', 'host', 'effect'),
     outcomes: counter('outcomes_total', 'Outcomes that hosts reported.', 'hook', 'host', 'status'),
@@ -73,4 +74,9 @@ export function createInstruments() {
     ),
     policyInfo: gauge('policy_info', 'The active policy, always 1.', 'revision'),
   };
+
+  // An alert sees a counter's first step only if its series was there before.
+  for (const gap of Object.keys(GAPS)) instruments.enforcementGaps.inc({ gap }, 0);
+  instruments.secretsExposed.inc({ kind: 'password' }, 0);
+  return instruments;
 }

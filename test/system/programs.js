@@ -27,6 +27,8 @@ export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
   chromium: { debian: ['chromium'], command: 'chromium' },
+  prometheus: { debian: ['prometheus'], command: 'prometheus' },
+  promtool: { debian: ['promtool'], command: 'promtool' },
   codex: { npm: ['@openai/codex@0.177.4'], path: 'node_modules/.bin/codex' },
   'gemini-cli': { npm: ['@google/gemini-cli@0.72.0'], path: 'node_modules/.bin/gemini' },
   'cc-safety-net': { npm: ['cc-safety-net@2.4.5'], path: 'node_modules/cc-safety-net/package.json' },
