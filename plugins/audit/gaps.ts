@@ -11,7 +11,7 @@ export const GAPS = {
 export type Gap = keyof typeof GAPS;
 
 /** These report a call that was refused, or that never got as far as a hook, as a failed one. */
-const HOSTS_THAT_REPORT_CALLS_NOT_RUN = new Set(['dsh']);
+const HOSTS_THAT_REPORT_CALLS_NOT_RUN = new Set(['dsh', 'opencode']);
 
 type Judged = HookContext['judged'];
 

@@ -4,7 +4,7 @@ import { HookgateError } from '../errors.js';
 import type { Tables } from './database.js';
 import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type AuditQuery } from './filter.js';
 import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
-import { byteString, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
+import { asBuffer, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
 
 const MAX_SEGMENTS_AT_ONCE = 32;
 const RECORDS_AT_ONCE = 128;
@@ -43,14 +43,14 @@ async function narrow(db: Kysely<Tables>, query: AuditQuery, segments: number[])
   const candidates = new Map<number, Uint8Array | undefined>(segments.map((segment) => [segment, undefined]));
   if (query.since || query.until)
     for (const { segment, terms } of await indexRows(db, TIME_RANGE, segments)) {
-      const [earliest = '', latest = ''] = byteString(terms).split(' ');
+      const [earliest = '', latest = ''] = asBuffer(terms).toString().split(' ');
       if (!overlaps(query, earliest, latest)) candidates.delete(segment);
     }
   for (const { field, needles } of conditionsOf(query)) {
     if (candidates.size === 0) break;
-    const needleBytes = needles.map((needle) => byteString(Buffer.from(needle)));
+    const needleBytes = needles.map((needle) => Buffer.from(needle));
     for (const { segment, terms } of await indexRows(db, field, [...candidates.keys()])) {
-      const offsets = offsetsWith(byteString(terms), needleBytes, candidates.get(segment));
+      const offsets = offsetsWith(asBuffer(terms), needleBytes, candidates.get(segment));
       if (offsets) candidates.set(segment, offsets);
       else candidates.delete(segment);
     }

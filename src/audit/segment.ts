@@ -65,13 +65,22 @@ export class SegmentBuilder {
   }
 }
 
-/** One character per byte. It is a plain copy, and searching a string is quicker than searching a buffer. */
-export function byteString(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('latin1');
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 /** The offsets, among `candidates` if given, of the records that have a term with one of the needles. */
-export function offsetsWith(row: string, needles: string[], candidates?: Uint8Array): Uint8Array | undefined {
+export function offsetsWith(
+  terms: Buffer,
+  wanted: Buffer[],
+  candidates?: Uint8Array,
+): Uint8Array | undefined {
+  const needles = wanted
+    .filter((needle) => terms.includes(needle))
+    .map((needle) => needle.toString('latin1'));
+  if (needles.length === 0) return undefined;
+  // With one character per byte, going from hit to hit is quicker in a string than in a buffer.
+  const row = terms.toString('latin1');
   let found: Uint8Array | undefined;
   for (const needle of needles) {
     let at = row.indexOf(needle);

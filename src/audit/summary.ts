@@ -7,7 +7,7 @@ import type { Tables } from './database.js';
 import { GAP_EVENT } from './record.js';
 import { boundsOf, indexRows, readRecord } from './search.js';
 import {
-  byteString,
+  asBuffer,
   firstSeqOf,
   SEGMENT_SIZE,
   SegmentBuilder,
@@ -133,7 +133,7 @@ export class Summariser {
     const indexed = new Map<number, { rows: Rows; sharedBucket?: number }>();
     const outside = new Set<number>();
     for (const { segment, terms } of await indexRows(this.db, TIME_RANGE, segments)) {
-      const [earliest = 0, latest = 0] = byteString(terms).split(' ').map(Date.parse).map(place);
+      const [earliest = 0, latest = 0] = asBuffer(terms).toString().split(' ').map(Date.parse).map(place);
       if (latest < 0 || earliest >= count) outside.add(segment);
       // The index of a segment that retention has cut into still names the records that are gone.
       else if (firstSeqOf(segment) >= firstSeq)

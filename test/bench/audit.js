@@ -53,7 +53,16 @@ async function serve(directory) {
     return response;
   }
   const json = async (path, body) => (await request(path, body)).json();
-  return { startMs: since(start), request, json, stop: () => (child.kill(), once(child, 'close')) };
+  const processorMs = async () =>
+    1000 *
+    Number(/^hookgate_process_cpu_seconds_total (.+)/m.exec(await (await request('/metrics')).text())[1]);
+  return {
+    processorMs,
+    startMs: since(start),
+    request,
+    json,
+    stop: () => (child.kill(), once(child, 'close')),
+  };
 }
 
 /** Real records of these calls, in which `NNN` then varies from call to call. */
@@ -166,13 +175,15 @@ async function timeSearches(gateway) {
   for (const query of queries) {
     const times = [];
     let found;
+    const processorBefore = await gateway.processorMs();
     for (let run = 0; run < 5; run++) {
       const start = performance.now();
       found = (await gateway.json(`/v1/audit?${query}`)).records.length;
       times.push(since(start));
     }
-    const [best, , median] = times.toSorted((left, right) => left - right);
-    report(`first page of ?${query}`, `median ${median} ms, best ${best} ms, ${found} records`);
+    const processor = Math.round(((await gateway.processorMs()) - processorBefore) / times.length);
+    const [, , median] = times.toSorted((left, right) => left - right);
+    report(`first page of ?${query}`, `median ${median} ms, processor ${processor} ms, ${found} records`);
   }
 }
 
