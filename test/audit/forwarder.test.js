@@ -11,13 +11,14 @@ const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 /** `receiver.answer` gives the status for a body, or nothing to leave the request hanging. */
 async function startReceiver() {
   const receiver = { accepted: [], refused: 0, answer: () => 200 };
-  const server = createServer(async (request, response) => {
+  async function receive(request, response) {
     const body = await text(request);
     const status = receiver.answer(body);
     if (status === 200) receiver.accepted.push({ body, headers: request.headers });
     else receiver.refused++;
     if (status) response.writeHead(status, { location: '/sign-in' }).end('{}');
-  }).listen(0, '127.0.0.1');
+  }
+  const server = createServer((request, response) => void receive(request, response)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   receiver.url = `http://127.0.0.1:${server.address().port}/v1/logs`;

@@ -144,7 +144,7 @@ async function fill() {
 async function timeSearches(gateway) {
   const middle = new Date(Date.now() - RECORDS * 2500).toISOString();
   const queries = [
-    ...[
+    [
       '',
       'since=2h',
       `until=${middle}`,
@@ -154,7 +154,7 @@ async function timeSearches(gateway) {
       'session=session-0-3',
       'tool=write',
     ],
-    ...[
+    [
       'effect=ask',
       'effect=deny',
       'rule=none',
@@ -163,15 +163,15 @@ async function timeSearches(gateway) {
       'networkHost=none.example',
     ],
     // Each is common, and no record has both.
-    ...['user=user3&host=claude-code', 'kind=outcome&effect=pass', 'path=/home/dev&networkHost=api.example'],
-    ...[
+    ['user=user3&host=claude-code', 'kind=outcome&effect=pass', 'path=/home/dev&networkHost=api.example'],
+    [
       `call=toolu_${hex(7, 24)}`,
       'text=npm test',
       `text=${hex(7, 6)}`,
       'text=the tool never printed',
       'text=line&kind=decision',
     ],
-  ];
+  ].flat();
   for (const query of queries) {
     const times = [];
     let found;
