@@ -1,8 +1,11 @@
 /** The Cordis plugin that runs inside DeepSeek Harness. The `@deepseek-ai` packages that it imports are the host's own. */
 import type { Context } from '@deepseek-ai/cordis';
-import { Client } from '../../client/index.js';
+import { Client, type ClientSettings } from '../../client/index.js';
 import { registerAgentTools, type ToolOptions } from './plugin/agent-tools.js';
 import { installGate } from './plugin/gate.js';
+
+/** `connect` declares it at the top of the file that it installs. */
+declare const HOOKGATE_SETTINGS: ClientSettings;
 
 export const name = 'hookgate';
 export const inject = ['tools'];

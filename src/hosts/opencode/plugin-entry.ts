@@ -1,8 +1,11 @@
 import { dirname } from 'node:path';
-import { Client } from '../../client/index.js';
+import { Client, type ClientSettings } from '../../client/index.js';
 import { markLoaded } from './plugin/load-mark.js';
 import { hooksForV1, type ContextV1 } from './plugin/v1.js';
 import { registerForV2, type ContextV2 } from './plugin/v2.js';
+
+/** `connect` declares it at the top of the file that it installs. */
+declare const HOOKGATE_SETTINGS: ClientSettings;
 
 // OpenCode runs its tools unguarded when a plugin fails to load, so nothing here touches the gateway.
 const client = new Client(HOOKGATE_SETTINGS);

@@ -1,5 +1,8 @@
-import { Client } from '../../client/index.js';
+import { Client, type ClientSettings } from '../../client/index.js';
 import { forwardingHooks } from './forwarding.js';
+
+/** `connect` declares it at the top of the file that it installs. */
+declare const HOOKGATE_SETTINGS: ClientSettings;
 
 interface Context {
   hooks: { on(name: string, callback: (input: never, output: never) => Promise<unknown>): unknown };
