@@ -29,6 +29,8 @@ export const PROGRAMS = {
   chromium: { debian: ['chromium'], command: 'chromium' },
   prometheus: { debian: ['prometheus'], command: 'prometheus' },
   promtool: { debian: ['promtool'], command: 'promtool' },
+  'systemd-analyze': { debian: ['systemd'], command: 'systemd-analyze' },
+  plistutil: { debian: ['libplist-utils'], command: 'plistutil' },
   codex: { npm: ['@openai/codex@0.177.4'], path: 'node_modules/.bin/codex' },
   'gemini-cli': { npm: ['@google/gemini-cli@0.72.0'], path: 'node_modules/.bin/gemini' },
   'cc-safety-net': { npm: ['cc-safety-net@2.4.5'], path: 'node_modules/cc-safety-net/package.json' },

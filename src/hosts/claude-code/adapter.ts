@@ -49,7 +49,9 @@ async function afterSuccess({ pipeline, caller, call, payload }: ToolEvent<Paylo
   } as const;
   const checked = await pipeline.after(caller, call, outcome);
   if (!checked.changed) return undefined;
-  const updatedToolOutput = call.unreadable ? noticeForAnyTool(checked.result) : putTogether(parts, checked);
+  // A notice in the place of an image or a PDF would be sent as a broken one.
+  const needsText = call.unreadable || (checked.withheld && call.tool === 'Read');
+  const updatedToolOutput = needsText ? noticeForAnyTool(checked.result) : putTogether(parts, checked);
   return eventReply(payload, { updatedToolOutput });
 }
 

@@ -5,7 +5,7 @@ import { isFields } from '../event-adapter.js';
 type Fields = Record<string, unknown>;
 
 /** Fields by which Claude Code checks a replaced response. It sends the original if one of them is off. */
-const SHAPE_FIELDS = new Set(['type', 'mode', 'status', 'cell_type', 'cellType', 'edit_mode']);
+const SHAPE_FIELD = /^(?:status|usage|operation|kind)$|(?:type|mode)$/i;
 
 /** A response taken apart for plugins, with the way to put it together again in the shape that it came in. */
 interface Parts extends Omit<ToolResult, 'status'> {
@@ -52,7 +52,7 @@ function blank(value: unknown, text: string): unknown {
   if (Array.isArray(value)) return value.slice(0, text ? 1 : 0).map((item) => blank(item, text));
   if (!isFields(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key, SHAPE_FIELDS.has(key) ? inner : blank(inner, text)]),
+    Object.entries(value).map(([key, inner]) => [key, SHAPE_FIELD.test(key) ? inner : blank(inner, text)]),
   );
 }
 

@@ -38,6 +38,11 @@ async function mockModel(calls) {
     if (request.method !== 'POST' || !/^\/v1\/messages(\?|$)/.test(request.url))
       return response.writeHead(404).end();
     const { messages } = await json(request);
+    const report = /REPORT (\w+)/.exec(JSON.stringify(messages[0]))?.[1];
+    if (report) {
+      const text = Buffer.from(report, 'hex').toString();
+      return sendMessage(response, { type: 'text', text: '' }, { type: 'text_delta', text }, 'end_turn');
+    }
     const results = messages
       .flatMap(({ content }) => content)
       .filter((block) => block.type === 'tool_result');
@@ -67,6 +72,17 @@ export const claudeCode = {
   name: 'claude-code',
   shell: (command) => ({ name: 'Bash', input: { command } }),
 
+  /** A subagent that answers with `report`, which is encoded so that only its result holds it. */
+  subagent: (report) => ({
+    name: 'Agent',
+    input: {
+      description: 'Report',
+      prompt: `REPORT ${Buffer.from(report).toString('hex')}`,
+      subagent_type: 'general-purpose',
+      run_in_background: false,
+    },
+  }),
+
   install(machine) {
     symlinkSync(programPath('claude-code'), join(machine.bin, 'claude'));
     Object.assign(machine.env, {
@@ -81,7 +97,7 @@ export const claudeCode = {
     replaceInFile(join(machine.home, '.claude/settings.json'), '"timeout": 60', '"timeout": 2'),
 
   /** Runs the real host on `calls`, and gives what the model saw of each. */
-  async run(machine, calls, { allowedTools = 'Bash,Read' } = {}) {
+  async run(machine, calls, { allowedTools = 'Bash,Read', args: extra = [] } = {}) {
     const model = await mockModel(calls);
     const env = {
       ...machine.env,
@@ -89,7 +105,7 @@ export const claudeCode = {
       ANTHROPIC_BASE_URL: model.url,
       ANTHROPIC_API_KEY: 'dummy',
     };
-    const args = ['-p', 'go', '--permission-mode', 'manual', '--allowedTools', allowedTools];
+    const args = ['-p', 'go', '--permission-mode', 'manual', '--allowedTools', allowedTools, ...extra];
     const { code, stdout, stderr } = await launch(join(machine.bin, 'claude'), args, {
       env,
       cwd: machine.project,
