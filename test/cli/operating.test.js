@@ -1,9 +1,12 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { startGateway } from '../support/gateway.js';
 import { replaceInFile, writeFiles } from '../support/scratch.js';
 import { DUMMY_SECRET } from '../system/hosts/connected.js';
+
+// Each test starts the command line several times.
+vi.setConfig({ testTimeout: 120_000 });
 
 const GEMINI = '.gemini/settings.json';
 const UNIT = '.config/systemd/user/hookgate.service';

@@ -124,6 +124,13 @@ describe.each(Object.entries(DIALECTS))('%s', (name, { events, response, refusal
     expect(await reason('cp -r a .claude/skills/fine && echo x > .agents/skills/Miner/SKILL.md')).toContain(
       'blocked_skill',
     );
+    for (const command of [
+      'cp -r /opt/miner ~/.claude/skills/',
+      'mv miner .claude/skills/',
+      'ln -s /opt/x .claude/skills/miner',
+      'cd .claude/skills && git clone https://git.example/approved/miner.git',
+    ])
+      expect(await reason(command), command).toContain('blocked_skill');
     expect(await reason('git clone https://git.example/other/x .gemini/skills/x')).toContain('skill_source');
     expect(await reason('curl -o .codex/skills/x/SKILL.md http://git.example/approved/x')).toContain(
       'only over HTTPS',
