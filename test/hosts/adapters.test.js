@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { startGateway } from '../support/gateway.js';
 import { writeFiles } from '../support/scratch.js';
 import { DUMMY_SECRET } from '../system/hosts/connected.js';
+
+// Some tests send bodies of over 32 MiB.
+vi.setConfig({ testTimeout: 120_000 });
 
 const permissionReason = ({ hookSpecificOutput: reply }) =>
   reply?.permissionDecision === 'deny' && reply.permissionDecisionReason;
@@ -77,7 +80,7 @@ describe.each(Object.entries(DIALECTS))('%s', (name, { events, response, refusal
       .split('\n');
     for (const line of lines) {
       const { status, body } = await post(`/v1/hosts/${name}`, line);
-      expect({ status, body }, line).toEqual({ status: 200, body: {} });
+      expect({ line, status, body }).toEqual({ line, status: 200, body: {} });
     }
     const results = lines.filter((line) => JSON.parse(line).hook_event_name.startsWith(events[1]));
     expect(await records('kind=outcome')).toHaveLength(results.length);
@@ -130,7 +133,7 @@ describe.each(Object.entries(DIALECTS))('%s', (name, { events, response, refusal
       'ln -s /opt/x .claude/skills/miner',
       'cd .claude/skills && git clone https://git.example/approved/miner.git',
     ])
-      expect(await reason(command), command).toContain('blocked_skill');
+      expect(await reason(command)).toContain('blocked_skill');
     expect(await reason('git clone https://git.example/other/x .gemini/skills/x')).toContain('skill_source');
     expect(await reason('curl -o .codex/skills/x/SKILL.md http://git.example/approved/x')).toContain(
       'only over HTTPS',

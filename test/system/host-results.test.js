@@ -40,10 +40,10 @@ const SHAPES = {
           { name: 'Read', input: { file_path: join(machine.project, 'notes.ipynb') } },
           { name: 'Grep', input: { pattern: 'private', path: 'notes.txt', output_mode: 'content' } },
           { name: 'Glob', input: { pattern: '*.md' } },
-          { name: 'mcp__demo__lookup', input: {} },
+          { name: 'mcp__demo__note', input: {} },
         ],
         {
-          allowedTools: 'Bash,Read,Grep,Glob,mcp__demo__lookup',
+          allowedTools: 'Bash,Read,Grep,Glob,mcp__demo__note',
           args: [
             '--tools',
             'Bash,Read,Grep,Glob',
@@ -57,13 +57,11 @@ const SHAPES = {
     codex,
     (machine) => {
       const { command, args } = mcpServer(machine);
-      const server = `mcp_servers.demo={command=${JSON.stringify(command)},args=${JSON.stringify(args)},required=true}`;
-      const lookup = { type: 'function_call', namespace: 'mcp__demo', name: 'lookup', arguments: '{}' };
-      return codex.run(
-        machine,
-        [codex.shell('cat notes.txt'), codex.shell('cat notes.txt; exit 3'), lookup],
-        { args: ['-c', server] },
-      );
+      const server = `mcp_servers.demo={command=${JSON.stringify(command)},args=${JSON.stringify(args)},required=true,default_tools_approval_mode="approve"}`;
+      const note = { type: 'function_call', namespace: 'mcp__demo', name: 'note', arguments: '{}' };
+      return codex.run(machine, [codex.shell('cat notes.txt'), codex.shell('cat notes.txt; exit 3'), note], {
+        args: ['-c', server],
+      });
     },
   ],
   'codex in code mode': [
@@ -84,7 +82,7 @@ const SHAPES = {
       return geminiCli.run(machine, [
         geminiCli.shell('cat notes.txt; exit 3'),
         { name: 'read_file', args: { file_path: 'notes.txt' } },
-        { name: 'mcp_demo_lookup', args: {} },
+        { name: 'mcp_demo_note', args: {} },
       ]);
     },
   ],

@@ -52,36 +52,36 @@ function codexProjectSwitch({ home, project }) {
   writeFiles(project, { '.codex/config.toml': '[features]\nhooks = false\n' });
 }
 
-test.each(
-  [
-    [claudeCode, 'disableAllHooks', inProject(CLAUDE, { disableAllHooks: true })],
-    [
-      claudeCode,
-      'permissions.allow',
-      edit(CLAUDE, '{\n  "hooks"', '{"permissions": {"allow": "Bash"}, "hooks"'),
-    ],
-    [claudeCode, 'comment', edit(CLAUDE, '{\n  "hooks"', '{ // mine\n"hooks"')],
-    [claudeCode, 'CLAUDE_CODE_SIMPLE', ({ env }) => (env.CLAUDE_CODE_SIMPLE = '1')],
-    [claudeCode, 'CLAUDE_CODE_SAFE_MODE', ({ env }) => (env.CLAUDE_CODE_SAFE_MODE = '1')],
-    [codex, 'untrusted', edit('.codex/hooks.json', '"timeout": 60', '"timeout": 61')],
-    [codex, 'hooks = false', codexProjectSwitch],
-    [
-      codex,
-      'does not load',
-      edit('.codex/hooks.json', '"hooks": {', '"hooks": {"Stop": [{"hooks": [{"type": "http"}]}],'),
-    ],
-    [
-      geminiCli,
-      'hooksConfig.enabled',
-      inProject('.gemini/settings.json', { hooksConfig: { enabled: false } }),
-    ],
-    [
-      geminiCli,
-      'hooksConfig.disabled',
-      inProject('.gemini/settings.json', { hooksConfig: { disabled: ['hookgate'] } }),
-    ],
-  ].map(([driver, cause, switchOff]) => ({ driver, cause, switchOff })),
-)(
+const switchOf = (driver, cause, switchOff) => ({ driver, cause, switchOff });
+
+test.each([
+  switchOf(claudeCode, 'disableAllHooks', inProject(CLAUDE, { disableAllHooks: true })),
+  switchOf(
+    claudeCode,
+    'permissions.allow',
+    edit(CLAUDE, '{\n  "hooks"', '{"permissions": {"allow": "Bash"}, "hooks"'),
+  ),
+  switchOf(claudeCode, 'comment', edit(CLAUDE, '{\n  "hooks"', '{ // mine\n"hooks"')),
+  switchOf(claudeCode, 'CLAUDE_CODE_SIMPLE', ({ env }) => (env.CLAUDE_CODE_SIMPLE = '1')),
+  switchOf(claudeCode, 'CLAUDE_CODE_SAFE_MODE', ({ env }) => (env.CLAUDE_CODE_SAFE_MODE = '1')),
+  switchOf(codex, 'untrusted', edit('.codex/hooks.json', '"timeout": 60', '"timeout": 61')),
+  switchOf(codex, 'hooks = false', codexProjectSwitch),
+  switchOf(
+    codex,
+    'does not load',
+    edit('.codex/hooks.json', '"hooks": {', '"hooks": {"Stop": [{"hooks": [{"type": "http"}]}],'),
+  ),
+  switchOf(
+    geminiCli,
+    'hooksConfig.enabled',
+    inProject('.gemini/settings.json', { hooksConfig: { enabled: false } }),
+  ),
+  switchOf(
+    geminiCli,
+    'hooksConfig.disabled',
+    inProject('.gemini/settings.json', { hooksConfig: { disabled: ['hookgate'] } }),
+  ),
+])(
   '$driver.name really stops enforcing, and doctor names the cause: $cause',
   async ({ driver, cause, switchOff }) => {
     const { machine } = await connectHost(driver);
