@@ -23,7 +23,6 @@ let intactFiles;
 async function copyOfIntactAudit() {
   if (!intactFiles) {
     const { state } = await closedAudit();
-    expect(await verifyDatabase(state)).toMatchObject({ intact: true, records: 1100 });
     intactFiles = Object.fromEntries(
       ['audit.db', 'audit.key'].map((name) => [name, readFileSync(state.file(name))]),
     );
@@ -50,6 +49,10 @@ function appendForged(database) {
 const edit = (seq) => `UPDATE records SET body = replace(body, 'pass', 'deny') WHERE seq = ${seq}`;
 
 describe('in the state directory', () => {
+  test('an untouched log is intact', async () => {
+    expect(await verifyDatabase(await copyOfIntactAudit())).toMatchObject({ intact: true, records: 1100 });
+  });
+
   test.each([
     ['an edit', edit(40), /Edited: record 40 /],
     ['an edit of the newest record', edit(1100), /Edited or rewritten: record 1100/],
