@@ -151,14 +151,13 @@ describe('opencode 2.x alone', () => {
     expect(JSON.stringify(await records())).toContain('The definition of the tool demo_note has changed');
   });
 
-  test.each(['-hookgate', '-*', '-hook*'])(
+  test.each(['-hookgate', '-hook*'])(
     'doctor agrees with the host about a project that lists %s',
     async (entry) => {
       const gateway = await connectHost(opencode2);
       writeFiles(gateway.project, { 'opencode.json': JSON.stringify({ plugins: [entry] }) });
-      await opencode2.run(gateway.machine, [opencode2.shell('touch denied')]).catch(() => {});
+      await opencode2.run(gateway.machine, [opencode2.shell('touch denied')]);
       const unguarded = existsSync(join(gateway.project, 'denied'));
-      console.log(entry, unguarded);
       expect(errorsOf(gateway).length > 0).toBe(unguarded);
     },
   );

@@ -10,7 +10,7 @@ import { importInstalled } from '../in-host-plugin.js';
 import type { ProbeCall } from '../probe.js';
 import { findProgram, isOlder, programVersion } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
-import { configDirectory, HOST, pluginPath } from './places.js';
+import { configDirectory, HOST, pluginInForce, pluginPath } from './places.js';
 import type plugin from './plugin-entry.js';
 import { LOAD_MARK, TRIAL_PREFIX } from './plugin/load-mark.js';
 
@@ -29,7 +29,7 @@ const SESSION_WITHOUT_MODEL = [
 const SETTINGS_FILES = ['opencode.json', 'opencode.jsonc'];
 
 export async function probe(machine: Machine, { taskId, command }: ProbeCall): Promise<string | undefined> {
-  const installed = await importInstalled<typeof plugin>(pluginPath(machine));
+  const installed = await importInstalled<typeof plugin>(pluginInForce(machine) ?? pluginPath(machine));
   const hooks = await installed.server({ directory: machine.cwd, worktree: '/' });
   const input = { tool: 'bash', sessionID: taskId, callID: 'probe' };
   return hooks['tool.execute.before'](input, { args: { command } }).then(() => undefined, messageOf);
@@ -92,7 +92,7 @@ function loadFailure(machine: Machine, isFirstMajor: boolean): Problem[] {
     return [
       {
         level: 'error',
-        problem: `OpenCode was started and did not load ${pluginPath(machine)}, so its tools run unguarded.`,
+        problem: `OpenCode was started and did not load ${pluginInForce(machine)}, so its tools run unguarded.`,
         fix: `Run: hookgate connect ${HOST}. If that does not help, look for the cause with: opencode ${args.join(' ')} --print-logs`,
       },
     ];

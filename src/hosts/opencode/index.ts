@@ -1,25 +1,22 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Machine } from '../connection.js';
 import type { Host } from '../host.js';
 import { inHostPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
 import { findProgram } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { probe, problems } from './doctor.js';
-import { HOST, managedDirectory, pluginPath } from './places.js';
+import { HOST, managedDirectory, managedPluginPath, pluginInForce, pluginPath } from './places.js';
 
 const OFF_SWITCHES =
   'OpenCode 1.x loads no plugin with --pure, and on 2.x a repository can remove this one with "plugins": ["-hookgate"].';
 
 const SHARED_SKILLS = ['.claude/skills', '.agents/skills'];
 
-const isConnected = (machine: Machine) => installedSource(pluginPath(machine)) !== undefined;
-
 export const opencode: Host = {
   name: HOST,
   title: 'OpenCode',
   isInstalled: (machine) => findProgram(machine, 'opencode') !== undefined,
-  isConnected,
+  isConnected: (machine) => pluginInForce(machine) !== undefined,
   probe,
   problems,
   skillFolders: ({ cwd, home }) => [
@@ -35,12 +32,12 @@ export const opencode: Host = {
   }),
 
   disconnect: (machine) => ({
-    edits: isConnected(machine) ? [{ path: pluginPath(machine), content: undefined }] : [],
+    edits: installedSource(pluginPath(machine)) ? [{ path: pluginPath(machine), content: undefined }] : [],
     notes: [],
   }),
 
   managed(connection) {
-    const plugin = join(managedDirectory(connection), 'hookgate.js');
+    const plugin = managedPluginPath(connection);
     const settings = `${JSON.stringify({ plugin: [pathToFileURL(plugin).href] }, null, 2)}\n`;
     return {
       edits: [

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Machine } from '../connection.js';
+import { installedSource } from '../in-host-plugin.js';
 
 export const HOST = 'opencode';
 
@@ -14,4 +15,11 @@ export function managedDirectory({ env }: Machine): string {
   return process.platform === 'win32'
     ? join(env.ProgramData ?? 'C:\\ProgramData', 'opencode')
     : '/etc/opencode';
+}
+
+export const managedPluginPath = (machine: Machine) => join(managedDirectory(machine), 'hookgate.js');
+
+/** The administrator's copy or else the user's, if either is there. */
+export function pluginInForce(machine: Machine): string | undefined {
+  return [managedPluginPath(machine), pluginPath(machine)].find(installedSource);
 }
