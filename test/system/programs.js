@@ -27,6 +27,7 @@ export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
   chromium: { debian: ['chromium'], command: 'chromium' },
+  wrk: { debian: ['wrk'], command: 'wrk' },
   prometheus: { debian: ['prometheus'], command: 'prometheus' },
   promtool: { debian: ['promtool'], command: 'promtool' },
   'systemd-analyze': { debian: ['systemd'], command: 'systemd-analyze' },
