@@ -1,9 +1,28 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+
+const bundledLibraries = new Set();
+
+async function bundle(options) {
+  const { metafile } = await build({ bundle: true, format: 'esm', metafile: true, ...options });
+  for (const input of Object.keys(metafile.inputs)) {
+    const [library] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
+    if (library) bundledLibraries.add(library);
+  }
+}
+
+function noticeOf(library) {
+  const { name, version, license } = JSON.parse(readFileSync(`${library}/package.json`, 'utf8'));
+  const files = readdirSync(library).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [
+    `${name} ${version} (${license})`,
+    ...files.map((file) => readFileSync(`${library}/${file}`, 'utf8')),
+  ].join('\n\n');
+}
 
 rmSync('dist/chunks', { recursive: true, force: true });
 
-await build({
+await bundle({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
@@ -15,34 +34,30 @@ await build({
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
   splitting: true,
-  // Libraries are bundled too: finding and linking their thousand files would double the time of every start.
+  // Libraries are bundled too: finding and linking their thousand files would slow every start by half.
   external: ['@photostructure/sqlite'],
   mainFields: ['module', 'main'],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
   platform: 'node',
-  format: 'esm',
   target: 'node20',
 });
 
 // A plugin that runs inside a host is one self-contained file, because nothing is installed beside it.
-await build({
+await bundle({
   entryPoints: readdirSync('src/hosts')
     .map((host) => ({ in: `src/hosts/${host}/plugin-entry.ts`, out: host }))
     .filter((entry) => existsSync(entry.in)),
   outdir: 'dist/in-host',
   // DeepSeek Harness supplies these, and crashes on a second copy.
   external: ['@deepseek-ai/*'],
-  bundle: true,
   platform: 'node',
-  format: 'esm',
   target: 'node20',
 });
 
-await build({
+await bundle({
   entryPoints: [
     { in: 'src/console/main.tsx', out: 'console' },
     { in: 'src/console/styles/index.css', out: 'console' },
@@ -51,16 +66,12 @@ await build({
   ],
   outdir: 'dist/console',
   loader: { '.html': 'copy', '.svg': 'copy' },
-  // Both are MIT-licensed, and are shipped inside the bundle.
-  footer: {
-    js: ['preact', 'uplot']
-      .map((name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/`)
-      .join('\n'),
-  },
-  bundle: true,
   minify: true,
-  format: 'esm',
   target: 'es2023',
 });
 
+writeFileSync(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  [...bundledLibraries].toSorted().map(noticeOf).join('\n\n---\n\n'),
+);
 chmodSync('dist/cli.js', 0o755);
