@@ -1,12 +1,9 @@
 import { hash } from 'node:crypto';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import { findWorkspace } from './facts/index.js';
-import { sessionKey } from './hooks/call-memory.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
-
-const REMEMBERED_SESSIONS = 10_000;
+import type { PolicyMemory } from './policy/index.js';
 
 /** The host of a caller that names none. */
 export const DEFAULT_HOST = 'http';
@@ -14,7 +11,8 @@ export const DEFAULT_HOST = 'http';
 /** Completes what a host says about its caller, and remembers each session's workspace. */
 export class Callers {
   readonly #own = { user: ownUser(), home: homedir() };
-  readonly #workspaces = new LRUCache<string, { workspace?: string }>({ max: REMEMBERED_SESSIONS });
+
+  constructor(private readonly memory: Pick<PolicyMemory, 'placeOf' | 'place'>) {}
 
   identify(claim: CallerClaim): Caller {
     const home = claim.home || this.#own.home;
@@ -24,18 +22,15 @@ export class Callers {
       user: claim.user || this.#own.user,
       taskId: claim.taskId,
     };
-    const firstDirectory = claim.cwd && isAbsolute(claim.cwd) ? claim.cwd : (root ?? home);
+    const start = claim.cwd && isAbsolute(claim.cwd) ? claim.cwd : undefined;
 
     // The model can choose `cwd`, so only the session's first one says where its workspace is.
-    const key = `${sessionKey(session)}${home}\0${root ?? (claim.taskId ? '' : firstDirectory)}`;
-    let known = this.#workspaces.get(key);
-    if (!known) {
-      known = { workspace: findWorkspace({ root, cwd: firstDirectory, home }) };
-      if (root ?? claim.cwd) this.#workspaces.set(key, known);
-    }
-    const cwd = resolve(root ?? known.workspace ?? home, claim.cwd ?? '');
+    const known = this.memory.placeOf(session);
+    const workspace = known && !root ? known.workspace : findWorkspace({ root, cwd: start ?? home, home });
+    if (known ? known.workspace !== workspace : (root ?? start)) this.memory.place(session, workspace);
+    const cwd = resolve(root ?? workspace ?? home, claim.cwd ?? '');
     const readKeyDigest = claim.readKey && digestOfReadKey(claim.readKey);
-    return { ...session, readKeyDigest, userProven: false, home, cwd, workspace: known.workspace };
+    return { ...session, readKeyDigest, userProven: false, home, cwd, workspace };
   }
 }
 

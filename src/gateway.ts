@@ -179,7 +179,7 @@ async function openParts(
     onFailure: (failure) => log.error(failure, 'plugin failed'),
   };
   const calls = new CallMemory();
-  const callers = new Callers();
+  const callers = new Callers(memory);
   const resolveTool = createToolResolver(config.tools ?? {});
 
   return {

@@ -16,11 +16,13 @@ const storedSchema = z.object({
   counts: z.array(z.tuple([z.string(), z.object({ calls: z.int(), refusals: z.int() })])),
   exposed: z.array(z.tuple([z.string(), z.literal(true)])),
   definitions: z.array(z.tuple([z.string(), z.string()])),
+  workspaces: z.array(z.tuple([z.string(), z.object({ workspace: z.string().optional() })])).default([]),
 });
 
 /** A digest, so that an agent's long id costs no more memory than a short one. */
 const keyOf = (...parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22);
-const sessionKey = ({ host, user, taskId }: Caller) => (taskId ? keyOf(host, user, taskId) : undefined);
+type Session = Pick<Caller, 'host' | 'user' | 'taskId'>;
+const sessionKey = ({ host, user, taskId }: Session) => (taskId ? keyOf(host, user, taskId) : undefined);
 
 /** What rules may know of earlier calls. The entries used longest ago make room for new ones. */
 export class PolicyMemory {
@@ -28,6 +30,7 @@ export class PolicyMemory {
   /** Kept apart from the counts, so that a flood of ordinary sessions cannot push an exposure out. */
   readonly #exposed = new LRUCache<string, true>({ max: MAX_ENTRIES });
   readonly #definitions = new LRUCache<string, string>({ max: MAX_ENTRIES });
+  readonly #workspaces = new LRUCache<string, Pick<Caller, 'workspace'>>({ max: MAX_ENTRIES });
   #timer: NodeJS.Timeout | undefined;
 
   /** Without a state directory, the memory ends with the process. */
@@ -35,10 +38,11 @@ export class PolicyMemory {
     const text = state?.read(FILE);
     if (!state || !text) return;
     try {
-      const { counts, exposed, definitions } = storedSchema.parse(JSON.parse(text));
+      const { counts, exposed, definitions, workspaces } = storedSchema.parse(JSON.parse(text));
       for (const [key, value] of counts) this.#counts.set(key, value);
       for (const [key, value] of exposed) this.#exposed.set(key, value);
       for (const [key, value] of definitions) this.#definitions.set(key, value);
+      for (const [key, value] of workspaces) this.#workspaces.set(key, value);
     } catch (cause) {
       const problem =
         cause instanceof z.ZodError ? 'it is not in a format that this version knows' : messageOf(cause);
@@ -76,6 +80,18 @@ export class PolicyMemory {
     await this.#save();
   }
 
+  /** `undefined` for a session that is new. One that is known may still have no workspace. */
+  placeOf(session: Session): Pick<Caller, 'workspace'> | undefined {
+    return this.#workspaces.get(sessionKey(session) ?? '');
+  }
+
+  place(session: Session, workspace: string | undefined): void {
+    const key = sessionKey(session);
+    if (!key) return;
+    this.#workspaces.set(key, { workspace });
+    this.#saveSoon();
+  }
+
   /** Notes a tool's definition, and tells whether it differs from the one before. */
   definitionChanged({ host, user, workspace }: Caller, tool: string, digest: string): boolean {
     const key = keyOf(host, user, workspace, tool);
@@ -105,6 +121,7 @@ export class PolicyMemory {
       counts: [...this.#counts.rentries()],
       exposed: [...this.#exposed.rentries()],
       definitions: [...this.#definitions.rentries()],
+      workspaces: [...this.#workspaces.rentries()],
     };
     await writeFile(this.state.file(FILE), JSON.stringify(stored), { mode: 0o600 });
   }

@@ -46,6 +46,22 @@ test("a session's first directory decides its workspace, and home never is one",
   expect(workspaces).toEqual(['/home/dev/project', '/home/dev/project', undefined, undefined]);
 });
 
+test('a session keeps its workspace, named or found, through a restart', async () => {
+  const first = await startGateway();
+  const elsewhere = { cwd: '/home/dev/other', workspace: undefined };
+  await first.post('/v1/calls/before', shell('ls', { taskId: 'named' }));
+  await first.post('/v1/calls/before', shell('ls', { ...elsewhere, taskId: 'found', cwd: '/home/dev/app' }));
+  await first.stop();
+
+  const second = await startGateway({ machine: first.machine });
+  for (const taskId of ['named', 'found'])
+    await second.post('/v1/calls/before', shell('rm -rf src', { ...elsewhere, taskId }));
+  expect((await second.records('tool=shell')).slice(2)).toMatchObject([
+    { input: { workspace: '/home/dev/project' }, findings: [{ rule: 'delete_outside_workspace' }] },
+    { input: { workspace: '/home/dev/app' }, findings: [{ rule: 'delete_outside_workspace' }] },
+  ]);
+});
+
 test('check explains a verdict, and neither records nor counts it', async () => {
   const gateway = await startGateway();
   const { body } = await gateway.post('/v1/check', { ...shell('rm -rf ../other'), tool: 'Bash' });
