@@ -29,6 +29,8 @@ export type CallerClaim = Partial<Omit<Caller, 'userProven' | 'hangUp' | 'readKe
 export interface CallContext extends Caller {
   /** Whether the host can put an `ask` to its user. */
   canPrompt?: boolean;
+  /** On `shell.env`: the host named no variable, so the command may inherit any. */
+  environmentUnknown?: boolean;
   /** Joins everything that belongs to one tool call. */
   callKey?: string;
   /** The call's arguments, in the host's spelling. */

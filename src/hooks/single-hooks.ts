@@ -42,6 +42,11 @@ export class SingleHooks {
       case 'tool.execute.after':
       case 'shell.execute.after':
         return this.#report(caller, event, event.input.args ?? args);
+      case 'shell.env':
+        return this.#run(
+          { ...caller, environmentUnknown: Object.keys(event.output.env).length === 0 },
+          event,
+        );
       default:
         return this.#run(caller, event);
     }

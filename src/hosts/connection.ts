@@ -47,11 +47,15 @@ export function connectionHeaders({ state, user, home }: Machine): Record<string
 export async function openConnection(machine: Machine): Promise<Connection> {
   const gateway = new RunningGateway(machine.state);
   await gateway.probe();
-  // With no variable named in the request, only those on the explicit list come back.
+  // With no credential named in the request, only those on the explicit list come back.
   const { output } = await gateway.request<{ output: { env: Record<string, string | null> } }>(
     'agent',
     '/v1/hooks/shell.env',
-    { input: { taskId: 'hookgate-connect', shell: 'sh', command: 'true' }, context: { host: 'hookgate' } },
+    {
+      input: { taskId: 'hookgate-connect', shell: 'sh', command: 'true' },
+      output: { env: { PATH: '' } },
+      context: { host: 'hookgate' },
+    },
   );
   const withheldVariables = Object.keys(output.env).filter(
     (name) => output.env[name] === null && /^[A-Za-z_]\w*$/.test(name),

@@ -120,6 +120,22 @@ describe('shell.env', () => {
     expect(Object.keys(output.env).filter((name) => output.env[name])).toEqual(['PATH', 'PWD', ...kept]);
   });
 
+  test('when the host names no variable, the likely ones are removed', async () => {
+    const { fire } = await gatewayWith();
+    const removed = async (command) =>
+      Object.keys((await fire('shell.env', { shell: 'bash', command }, { env: {} })).output.env);
+    expect((await removed('npm test')).toSorted()).toEqual(['HOOKGATE_DATABASE_URL', 'HOOKGATE_STATE_DIR']);
+    expect(await removed('printenv ACME_TOKEN')).toEqual(
+      expect.arrayContaining([
+        'HOOKGATE_STATE_DIR',
+        'GITHUB_TOKEN',
+        'AWS_ACCESS_KEY_ID',
+        'PGPASSWORD',
+        'ACME_TOKEN',
+      ]),
+    );
+  });
+
   test('monitor mode notes the rule that would have removed a variable', async () => {
     expect((await fireEnv('mode: monitor', 'env')).context.notes.monitoredChanges).toEqual([
       'printed_environment',
