@@ -6,10 +6,12 @@ import type { Hooks } from './consult.js';
 function exposesCredential({ context, initialOutput }: Settlement, judge: Judge): boolean {
   const secrets = context.notes.secrets as { exposed?: unknown[] } | undefined;
   if (secrets?.exposed?.length) return true;
-  const succeeded = 'status' in initialOutput && initialOutput.status === 'success';
-  return (
-    succeeded && context.action !== undefined && revealsCredential(judge.describe([context.action], context))
-  );
+  if (!context.action || !('status' in initialOutput)) return false;
+  const succeeded = initialOutput.status === 'success';
+  if (!succeeded && context.judged?.effect === 'deny') return false;
+  const facts = judge.describe([context.action], context);
+  // `cat .env; make` can fail after the file has been shown.
+  return (succeeded || facts.commands.length > 1) && revealsCredential(facts);
 }
 
 /** Keeps what rules read as `input.session`. */

@@ -228,6 +228,12 @@ describe('memory across calls', () => {
     expect(await effectOf(pipeline, upload('other.example'), { ...CALLER, taskId: 't2' })).toBe('pass');
   });
 
+  test('so it does when a later command of the same line failed', async () => {
+    const { pipeline } = await gatewayWith();
+    await pipeline.after(CALLER, run('cat .env; make'), { status: 'error', result: 'A=b', exitCode: 2 });
+    expect(await effectOf(pipeline, upload('other.example'))).toBe('ask');
+  });
+
   test('so it does after a secret that could not be withheld', async () => {
     const expose = ({ hooks }) =>
       hooks.on(
