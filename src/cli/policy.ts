@@ -70,9 +70,10 @@ async function rules(
   options: { json?: boolean },
   command: Command,
 ): Promise<void> {
+  const { modeOf } = await import('../policy/settings.js');
   const { catalog, settings } = await loadChosenPolicy(source, command);
   const all = Object.entries(catalog)
-    .map(([rule, info]) => ({ rule, ...info, mode: settings.mode, ...settings.rules[rule] }))
+    .map(([rule, info]) => ({ rule, ...info, ...settings.rules[rule], mode: modeOf(settings, rule) }))
     .sort((left, right) => left.rule.localeCompare(right.rule));
   if (options.json) return console.log(JSON.stringify({ rules: all }));
   const width = Math.max(...all.map(({ rule }) => rule.length));
@@ -94,6 +95,7 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
   console.log(
     `Source    ${found.source ?? 'the default pack'}\nRevision  ${found.revision}, since ${found.activatedAt}\nMode      ${found.mode}`,
   );
+  if (found.unguarded?.length) console.log(`Guard     not enforced: ${found.unguarded.join(', ')}`);
   if (found.failure)
     console.log(
       `\nThe edit of ${found.failure.time} is broken, so that revision stays in force:\n${found.failure.message.split('\n').map(printable).join('\n')}`,

@@ -40,6 +40,12 @@ export async function diagnose(machine: Machine, allHosts: readonly Host[]): Pro
       problem: 'The policy is in monitor mode: it records findings and stops nothing.',
       fix: 'Set `mode: enforce` in policy.yaml.',
     });
+  else if (policy?.unguarded)
+    problems.push({
+      level: 'warning',
+      problem: `An agent can switch Hookgate off, because these rules are not enforced: ${policy.unguarded.join(', ')}.`,
+      fix: 'Take them out of `rules` in policy.yaml.',
+    });
 
   const hosts: HostDiagnosis[] = [];
   for (const host of allHosts) {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { readYamlFile } from '../config/yaml-file.js';
 import { HookgateError } from '../errors.js';
 import type { RuleInfo } from './bundle.js';
-import { settingsSchema, type Settings } from './settings.js';
+import { ALWAYS_ENFORCED, settingsSchema, type Settings } from './settings.js';
 import { isRego, listFiles } from './sources.js';
 
 const isSettingsFile = (name: string) => /^policy\.ya?ml$/i.test(name);
@@ -45,6 +45,8 @@ function checkRuleNames(
     `there is no rule named ${name}. \`hookgate policy rules\` lists them`;
   for (const name of Object.keys(settings.rules))
     if (!known.has(name)) problem(['rules', name], unknownRule(name));
+  if ((settings.rules[ALWAYS_ENFORCED]?.mode ?? 'enforce') !== 'enforce')
+    problem(['rules', ALWAYS_ENFORCED], "Hookgate's own variables are always removed");
   for (const [index, { rule }] of settings.exceptions.entries()) {
     if (!known.has(rule)) problem(['exceptions', index, 'rule'], unknownRule(rule));
     if (catalog[rule]?.guard)

@@ -7,6 +7,7 @@ import { packBundle } from './bundle.js';
 import { isPolicyFile } from './directory.js';
 import { loadPolicy } from './load.js';
 import type { Policy } from './policy.js';
+import { modeOf } from './settings.js';
 import { listFiles } from './sources.js';
 import { ACTIVE_BUNDLE_FILE, lastActiveBundle, STATUS_FILE, type PolicyStatus } from './status.js';
 
@@ -18,6 +19,7 @@ export interface PolicyActivation {
   previousRevision?: string;
   source?: string;
   mode: PolicyStatus['mode'];
+  unguarded?: PolicyStatus['unguarded'];
 }
 
 export interface LivePolicyOptions {
@@ -117,13 +119,14 @@ export class LivePolicy {
 
   async #activate(policy: Policy): Promise<void> {
     const { state, source, opa, guardPaths } = this.options;
-    const {
-      revision,
-      settings: { mode },
-    } = policy;
+    const { revision, settings, catalog } = policy;
+    const lax = Object.keys(catalog).filter(
+      (rule) => catalog[rule]?.guard && modeOf(settings, rule) !== 'enforce',
+    );
+    const modes = { mode: settings.mode, ...(lax.length > 0 && { unguarded: lax.toSorted() }) };
     if (source !== undefined)
       await writeFile(state.file(ACTIVE_BUNDLE_FILE), await packBundle(policy.bundle), { mode: 0o600 });
-    await this.options.onActivate({ revision, previousRevision: this.status?.revision, source, mode });
+    await this.options.onActivate({ revision, previousRevision: this.status?.revision, source, ...modes });
     this.current = policy;
     await this.#publish({
       v: 1,
@@ -131,7 +134,7 @@ export class LivePolicy {
       opa,
       guardPaths,
       revision,
-      mode,
+      ...modes,
       activatedAt: new Date().toISOString(),
     });
   }

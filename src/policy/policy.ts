@@ -7,7 +7,7 @@ import { isCovered } from './coverage.js';
 import { Engine, type EngineOptions } from './engine.js';
 import { remainderOf } from './exceptions.js';
 import type { PolicyInput } from './input.js';
-import { REASONING_EFFORTS, type Settings } from './settings.js';
+import { modeOf, REASONING_EFFORTS, type Settings } from './settings.js';
 
 const changeSchema = z.strictObject({
   env: z.record(z.string(), z.string().nullable()).optional(),
@@ -34,9 +34,6 @@ export interface Verdict {
   input: PolicyInput;
   revision: string;
 }
-
-/** Hookgate's own variables stay out of commands in monitor mode too. */
-const ALWAYS_APPLIED = 'own_variables';
 
 /** These hooks cannot refuse, and the call that they belong to is judged at another. */
 const CHANGE_ONLY_HOOKS = new Set(['shell.env', 'chat.headers', 'chat.params']);
@@ -70,7 +67,7 @@ export class Policy {
         findings = findings.filter(({ effect }) => effect !== 'allow');
     }
     const changes = decision.changes
-      .filter(({ rule }) => rule === ALWAYS_APPLIED || this.#modeOf(rule) === 'enforce')
+      .filter(({ rule }) => modeOf(this.settings, rule) === 'enforce')
       .map(({ rule, change }) => {
         const parsed = changeSchema.safeParse(change);
         if (parsed.success) return parsed.data;
@@ -80,7 +77,7 @@ export class Policy {
         );
       });
     const monitoredChanges = [...new Set(decision.changes.map(({ rule }) => rule))].filter(
-      (rule) => rule !== ALWAYS_APPLIED && this.#modeOf(rule) === 'monitor',
+      (rule) => modeOf(this.settings, rule) === 'monitor',
     );
     return {
       effect: strongestEffect(findings),
@@ -98,13 +95,9 @@ export class Policy {
     return decision;
   }
 
-  #modeOf(rule: string) {
-    return this.settings.rules[rule]?.mode ?? this.settings.mode;
-  }
-
   #findingsOf(decision: Decision): Finding[] {
     return decision.findings
-      .filter(({ rule }) => this.#modeOf(rule) !== 'off')
+      .filter(({ rule }) => modeOf(this.settings, rule) !== 'off')
       .map(({ rule, effect, reason }) => {
         const advice = this.catalog[rule]?.advice;
         return {
@@ -112,7 +105,7 @@ export class Policy {
           effect: effect === 'allow' ? effect : (this.settings.rules[rule]?.effect ?? effect),
           reason: typeof reason === 'string' ? reason : JSON.stringify(reason),
           ...(advice && effect !== 'allow' && { advice }),
-          ...(this.#modeOf(rule) === 'monitor' && { waiver: { kind: 'monitor' as const } }),
+          ...(modeOf(this.settings, rule) === 'monitor' && { waiver: { kind: 'monitor' as const } }),
         };
       });
   }

@@ -155,5 +155,12 @@ export type Settings = Omit<z.output<typeof settingsSchema>, 'rules'> & {
 };
 export type Exception = Settings['exceptions'][number];
 
+/** Hookgate's own variables stay out of commands whatever the settings. */
+export const ALWAYS_ENFORCED = 'own_variables';
+
+export function modeOf({ mode: general, rules }: Settings, rule: string) {
+  return rule === ALWAYS_ENFORCED ? 'enforce' : (rules[rule]?.mode ?? general);
+}
+
 /** For editors. */
 export const settingsJsonSchema = () => z.toJSONSchema(settingsSchema, { target: 'draft-7', io: 'input' });

@@ -22,6 +22,8 @@ export interface PolicyStatus {
   revision: string;
   activatedAt: string;
   mode: 'enforce' | 'monitor';
+  /** The rules that protect the guard and are in monitor mode or off. */
+  unguarded?: string[];
   /** Set while the source is broken and `revision`, the last good policy, stays in force. */
   failure?: { time: string; message: string };
 }

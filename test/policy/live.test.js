@@ -33,6 +33,21 @@ async function start(text, overrides) {
   };
 }
 
+test.each([
+  ['', undefined],
+  ['mode: monitor', ['host_settings', 'protect_guard']],
+  ['rules: {protect_guard: off}', ['protect_guard']],
+])(
+  'with %j, the activation and the status name the guard rules that are not enforced',
+  async (text, rules) => {
+    const { state, onActivate } = await start(text);
+    expect([onActivate.mock.calls[0][0].unguarded, readPolicyStatus(state).unguarded]).toEqual([
+      rules,
+      rules,
+    ]);
+  },
+);
+
 test('an edit takes over between calls, and each verdict names the revision that gave it', async () => {
   const { source, judge, onActivate } = await start(naming('first'));
   writeFiles(source, { '.saved': naming('second') });

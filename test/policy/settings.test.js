@@ -89,6 +89,15 @@ describe('effects and modes', () => {
   });
 });
 
+test.each([
+  ['', 'deny'],
+  ['mode: monitor', 'pass'],
+  ['mode: monitor\nrules: {protect_guard: enforce}', 'deny'],
+  ['rules: {protect_guard: {mode: off}}', 'pass'],
+])('with %j, administering the guard gets %s', async (settings, effect) => {
+  expect(await effectOf(await judgeWith(settings), 'hookgate uninstall')).toBe(effect);
+});
+
 describe('exceptions', () => {
   const get = 'kubectl get pods --context=production';
   const excepting = (scope, rule = 'no_production') =>
@@ -191,6 +200,7 @@ describe('policy.yaml as people save it', () => {
     ['hosts:\n  block: [a]', 'policy.yaml:2: hosts.block: unknown key'],
     ['hosts:\n  blocked:\n    - https://a.example/', 'policy.yaml:3: hosts.blocked[0]: give a host name'],
     ['\nrules:\n  no_such: off', 'policy.yaml:3: rules.no_such: there is no rule named no_such'],
+    ['rules: {own_variables: off}', "rules.own_variables: Hookgate's own variables are always removed"],
     ['rules: {blocked_tool: allow}', 'expected deny, ask, monitor, enforce or off'],
     ['commands: [{name: blocked_tool, program: a, reason: r}]', 'there is already a rule named blocked_tool'],
     ['commands: [{name: a, program: git push, reason: r}]', 'give the name of the program alone'],

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { expiryOf } from '../../policy/exceptions.js';
 import type { Policy } from '../../policy/index.js';
+import { modeOf } from '../../policy/settings.js';
 import { routesOn } from '../route.js';
 
 const defineRoute = routesOn<{ policy: { current: Pick<Policy, 'revision' | 'catalog' | 'settings'> } }>();
@@ -41,8 +42,8 @@ export const policyRoute = defineRoute({
   handle({ gateway }): PolicyView {
     const { revision, catalog, settings } = gateway.policy.current;
     const rules = Object.entries(catalog).map(([rule, { title, description, advice, guard }]) => {
-      const { mode = settings.mode, effect } = settings.rules[rule] ?? {};
-      return { rule, title, description, advice, guard, mode, effect };
+      const effect = settings.rules[rule]?.effect;
+      return { rule, title, description, advice, guard, mode: modeOf(settings, rule), effect };
     });
     const exceptions = settings.exceptions.map((exception) => {
       const { rule, owner, reason, user, workspace, command, path } = exception;
