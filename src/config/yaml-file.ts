@@ -1,19 +1,43 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { z } from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import { readTextFile } from './text-file.js';
 
-/** Reads and validates a YAML file. Each mistake is reported with its file, line and key. Empty means `{}`. */
-export function readYamlFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
+/**
+ * Reads and validates a YAML file. Each mistake is reported with its file, line and key. Empty means `{}`.
+ * With `numbersAsWritten`, `3.10` and `0755` stay text, since as numbers they would be other words.
+ */
+export function readYamlFile<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+  { numbersAsWritten = false } = {},
+): z.output<Schema> {
   const lineCounter = new LineCounter();
   // The parser does not end a line at a lone CR, so a first comment would swallow the whole file.
   const text = readTextFile(path).replace(/\r(?!\n)/g, '\n');
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number, problem: string) => `${path}:${lineCounter.linePos(offset).line}: ${problem}`;
-  const refuse = (problems: string[]) => new HookgateError('invalid_config', problems.join('\n'));
+  const refuse = (lines: string[]) => new HookgateError('invalid_config', lines.join('\n'));
 
-  if (document.errors.length > 0)
-    throw refuse(document.errors.map((error) => at(error.pos[0], error.message)));
+  const problems = document.errors.map(({ pos, code, message }) =>
+    at(pos[0], code === 'MULTIPLE_DOCS' ? 'a second document starts here. Remove the ---' : message),
+  );
+  visit(document, {
+    Alias(_key, node) {
+      if (!node.resolve(document))
+        problems.push(
+          at(
+            node.range?.[0] ?? 0,
+            `*${node.source} names no anchor. Put a value that starts with * in quotes`,
+          ),
+        );
+    },
+    Scalar(_key, node) {
+      if (numbersAsWritten && typeof node.value === 'number' && String(node.value) !== node.source)
+        node.value = node.source;
+    },
+  });
+  if (problems.length > 0) throw refuse(problems);
 
   let value: unknown;
   try {

@@ -60,6 +60,7 @@ export function readSettings(directory: string, catalog: Record<string, RuleInfo
   return readYamlFile(
     file,
     settingsSchema.superRefine((settings, context) => checkRuleNames(settings, catalog, context)),
+    { numbersAsWritten: true },
   );
 }
 

@@ -31,7 +31,7 @@ const program = text.regex(
   'give the name of the program alone, or a path that starts with ./',
 );
 const flag = text.regex(/^-[^=\s]+$/, 'a flag starts with - and has no value: put values under `options`');
-const word = z.union([text, z.number().transform(String)]);
+const word = z.union([text, z.number().transform(String), z.boolean().transform(String)]);
 
 const host = pattern
   .regex(

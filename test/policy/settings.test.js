@@ -44,6 +44,14 @@ describe('command rules', () => {
     expect(await effectOf(judge, command)).toBe(effect);
   });
 
+  test('a value that looks like a number or a boolean is matched as it is written', async () => {
+    const judge = await judgeWith(
+      'commands: [{name: a, program: acme, args: [0755], options: {--tag: 3.10, --wait: true}, reason: r}]',
+    );
+    expect(await effectOf(judge, 'acme 0755 --tag 3.10 --wait=true')).toBe('deny');
+    expect(await effectOf(judge, 'acme 755 --tag 3.1 --wait=true')).toBe('pass');
+  });
+
   test('only * is special in a pattern', async () => {
     const judge = await judgeWith("commands: [{name: a, program: acme, args: ['a.(b\\E*'], reason: r}]");
     expect(await effectOf(judge, "acme 'a.(b\\E\nmore'")).toBe('deny');
@@ -201,6 +209,8 @@ describe('policy.yaml as people save it', () => {
     ['hosts:\n  blocked:\n    - https://a.example/', 'policy.yaml:3: hosts.blocked[0]: give a host name'],
     ['\nrules:\n  no_such: off', 'policy.yaml:3: rules.no_such: there is no rule named no_such'],
     ['rules: {own_variables: off}', "rules.own_variables: Hookgate's own variables are always removed"],
+    ['hosts:\n  blocked:\n    - *.example.com', 'policy.yaml:3: *.example.com names no anchor. Put a value'],
+    ['mode: enforce\n---\nmode: monitor', 'policy.yaml:2: a second document starts here'],
     ['rules: {blocked_tool: allow}', 'expected deny, ask, monitor, enforce or off'],
     ['commands: [{name: blocked_tool, program: a, reason: r}]', 'there is already a rule named blocked_tool'],
     ['commands: [{name: a, program: git push, reason: r}]', 'give the name of the program alone'],
