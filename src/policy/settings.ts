@@ -26,12 +26,36 @@ const ruleName = z.string().regex(/^[a-z][a-z0-9_]*$/, 'a rule name has lower-ca
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'not the name of an environment variable');
 const header = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'not the name of a header');
 const path = text.regex(/^(\/|~(\/|$)|\*\*\/)/, 'a path starts with /, ~/ or **/');
+const literalPath = path.regex(/^[^*]*$/, 'give a file or a directory, without *');
 const program = text.regex(
   /^(\.\/\S+|[^\s/]+)$/,
   'give the name of the program alone, or a path that starts with ./',
 );
 const flag = text.regex(/^-[^=\s]+$/, 'a flag starts with - and has no value: put values under `options`');
 const word = z.union([text, z.number().transform(String), z.boolean().transform(String)]);
+
+/** Rules see these under their neutral names, so blocking a host's own would block nothing. */
+export const NEUTRAL_NAMES = new Map(
+  Object.entries({
+    bash: 'shell',
+    edit: 'write',
+    glob: 'list',
+    grep: 'search',
+    webfetch: 'fetch',
+    web_fetch: 'fetch',
+    apply_patch: 'patch',
+    run_shell_command: 'shell',
+    read_file: 'read',
+    write_file: 'write',
+  }),
+);
+
+const toolName = pattern
+  .refine((name) => !name.startsWith('mcp__'), 'MCP tools go under mcp.blocked, as server or server/tool')
+  .refine((name) => !NEUTRAL_NAMES.has(name), {
+    error: ({ input }) =>
+      `write ${NEUTRAL_NAMES.get(String(input))}, which is this tool's name on every host`,
+  });
 
 const host = pattern
   .regex(
@@ -78,9 +102,9 @@ const exception = z
       )
       .describe('A date means the end of that day in UTC.'),
     user: text.optional(),
-    workspace: path.optional().describe('That directory, or one below it.'),
+    workspace: literalPath.optional().describe('That directory, or one below it.'),
     command: text.optional().describe('A program and the words that its arguments start with.'),
-    path: path.optional().describe('That file, or everything below that directory.'),
+    path: literalPath.optional().describe('That file, or everything below that directory.'),
   })
   .refine(
     (entry) => entry.user ?? entry.workspace ?? entry.command ?? entry.path,
@@ -104,7 +128,7 @@ export const settingsSchema = z.strictObject({
     .default('enforce')
     .describe('`monitor` records findings and interrupts nothing.'),
   rules: table(ruleName, ruleSetting, 'A different effect or mode for a rule.'),
-  tools: section({ blocked: list(pattern, 'Tool names. `*` stands for any text.') }),
+  tools: section({ blocked: list(toolName, 'Tool names. `*` stands for any text.') }),
   mcp: section({
     blocked: list(pattern, 'MCP servers, or single tools as server/tool. `*` stands for any text.'),
     allowed: list(pattern, 'When there are any, all other MCP servers and tools are refused.'),

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { createToolResolver } from '../../src/hosts/tools.js';
+import { NEUTRAL_NAMES } from '../../src/policy/settings.js';
 import { CALLER, judgeWith, rulesOf, shell } from './support.js';
 
 const effectOf = async (judge, action, caller, occasion) =>
@@ -72,6 +74,20 @@ test.each([
     "hosts: {blocked: [Paste.Example, bücher.example], allowed: ['*.corp.example'], unlisted: ask}",
   );
   expect(await effectOf(judge, { tool: 'fetch', urls: [url] })).toBe(effect);
+});
+
+test.each([...NEUTRAL_NAMES])('the advice to block %s as %s is true', (name, neutral) => {
+  const patch = '*** Begin Patch\n*** Delete File: a\n*** End Patch';
+  const args = {
+    command: patch,
+    patchText: patch,
+    file_path: 'a',
+    filePath: 'a',
+    pattern: 'a',
+    url: 'https://a.example',
+    prompt: 'https://a.example',
+  };
+  expect(createToolResolver()(undefined, name, args).tool).toBe(neutral);
 });
 
 test('protected and scratch paths reach the facts', async () => {
@@ -211,6 +227,12 @@ describe('policy.yaml as people save it', () => {
     ['rules: {own_variables: off}', "rules.own_variables: Hookgate's own variables are always removed"],
     ['hosts:\n  blocked:\n    - *.example.com', 'policy.yaml:3: *.example.com names no anchor. Put a value'],
     ['mode: enforce\n---\nmode: monitor', 'policy.yaml:2: a second document starts here'],
+    ['tools: {blocked: [WebFetch]}', 'tools.blocked[0]: write fetch'],
+    ['tools: {blocked: [mcp__docs__*]}', 'MCP tools go under mcp.blocked'],
+    [
+      "exceptions: [{rule: blocked_tool, owner: o, reason: r, expires: 2100-01-01, path: '~/a/*.env'}]",
+      'exceptions[0].path: give a file or a directory, without *',
+    ],
     ['rules: {blocked_tool: allow}', 'expected deny, ask, monitor, enforce or off'],
     ['commands: [{name: blocked_tool, program: a, reason: r}]', 'there is already a rule named blocked_tool'],
     ['commands: [{name: a, program: git push, reason: r}]', 'give the name of the program alone'],
