@@ -6,6 +6,7 @@ import data.hookgate.lib.text
 
 # METADATA
 # description: One finding for each rule that some command matches.
+# scope: document
 findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reason} if {
 	some rule in data.hookgate.settings.commands
 	some command in input.commands
@@ -23,6 +24,17 @@ findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reas
 	every pattern in rule.args {
 		_has_argument(command, pattern)
 	}
+}
+
+# The facts keep only a wrapper's name, so only a rule about the program as a whole can match it.
+findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reason} if {
+	some rule in data.hookgate.settings.commands
+	rule.effect != "allow"
+	[rule.subcommand, rule.flags, rule.options, rule.args] == [[], [], {}, []]
+
+	some command in input.commands
+	some wrapper in command.via
+	text.matches(rule.program, wrapper)
 }
 
 _is_program(command, pattern) if text.matches(pattern, command.program)

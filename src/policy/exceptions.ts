@@ -23,7 +23,8 @@ function startsWithWords(command: CommandFact, words: string, home: string): boo
   const withoutOptions = command.subcommand
     ? [command.program, ...command.subcommand.split(' '), ...command.operands]
     : [];
-  return [asWritten, withoutOptions].some((given) =>
+  const inFull = [...(command.via ?? []), command.path ?? command.program, ...command.args];
+  return [asWritten, withoutOptions, inFull].some((given) =>
     wanted.every((word, index) => withHome(given[index] ?? '', home) === word),
   );
 }

@@ -5,6 +5,7 @@ import { HookgateError } from '../errors.js';
 import { DEFAULT_BUNDLE_FILE, readBundle, type Bundle } from './bundle.js';
 import { Policy } from './policy.js';
 import { isRego, isRegoTest, readSources } from './sources.js';
+import { withEverySpelling } from './spellings.js';
 
 export interface LoadOptions {
   /** The program that compiles Rego. It is needed only for a directory that has some. */
@@ -30,6 +31,7 @@ async function buildDirectory(
   const settings = readSettings(directory, catalog);
   for (const { name, reason, advice } of settings.commands)
     catalog[name] = { title: reason, advice, fromSettings: true };
+  settings.commands = withEverySpelling(settings.commands);
   return { wasm, sources, data: { ...readData(directory), hookgate: { catalog, settings } } };
 }
 

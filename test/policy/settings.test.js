@@ -54,6 +54,26 @@ describe('command rules', () => {
     expect(await effectOf(judge, 'acme 755 --tag 3.1 --wait=true')).toBe('pass');
   });
 
+  test.each([
+    ['program: sudo', 'sudo -u root ls', 'deny'],
+    ['program: npx', 'cd web && npx cowsay', 'deny'],
+    ['program: sudo', 'echo sudo ls', 'pass'],
+    ['program: sudo, args: [make]', 'sudo ls', 'pass'],
+    ['program: rm, flags: [-rf]', 'rm -fr build', 'deny'],
+    ['program: rm, flags: [-rf]', 'rm -r --force build', 'deny'],
+    ['program: rm, flags: [-rf]', 'rm -r build', 'pass'],
+    ['program: git, subcommand: [commit, push], flags: [-n]', 'git commit --no-verify', 'deny'],
+    ['program: git, subcommand: [commit, push], flags: [-n]', 'git push --no-verify', 'pass'],
+    ['program: terraform, subcommand: plan, flags: [-json]', 'terraform plan --json', 'deny'],
+    ['program: kubectl, options: {-n: prod}', 'kubectl get pods --namespace=prod', 'deny'],
+    ['program: kubectl, options: {-n: prod}', 'kubectl get pods --namespace=test', 'pass'],
+    ['program: kubectl, flags: [-nprod]', 'kubectl get pods -n test', 'pass'],
+  ])('{%s} gives %s: %s', async (rule, command, effect) => {
+    expect(await effectOf(await judgeWith(`commands: [{name: a, ${rule}, reason: r}]`), command)).toBe(
+      effect,
+    );
+  });
+
   test('only * is special in a pattern', async () => {
     const judge = await judgeWith("commands: [{name: a, program: acme, args: ['a.(b\\E*'], reason: r}]");
     expect(await effectOf(judge, "acme 'a.(b\\E\nmore'")).toBe('deny');
@@ -142,6 +162,15 @@ describe('exceptions', () => {
       ],
     });
     expect(await effectOf(judge, get, {}, { now: '2100-02-01T00:00:00.000Z' })).toBe('deny');
+  });
+
+  test.each([
+    ['deploy.sh', './deploy.sh staging', './deploy.sh production'],
+    ['sudo', 'sudo make install', 'sudo make install; sudo ls'],
+  ])('for %s, the command can be written with its path or wrapper', async (program, excepted, other) => {
+    const judge = await judgeWith(`commands: [{name: a, program: ${program}, reason: r}]
+exceptions: [{rule: a, owner: o, reason: r, expires: 2100-01-01, command: ${excepted}}]`);
+    expect([await effectOf(judge, excepted), await effectOf(judge, other)]).toEqual(['pass', 'deny']);
   });
 
   test('every scope must fit', async () => {
