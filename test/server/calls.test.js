@@ -55,8 +55,8 @@ test('a session keeps its workspace, named or found, through a restart', async (
 
   const second = await startGateway({ machine: first.machine });
   for (const taskId of ['named', 'found'])
-    await second.post('/v1/calls/before', shell('rm -rf src', { ...elsewhere, taskId }));
-  expect((await second.records('tool=shell')).slice(2)).toMatchObject([
+    await second.post('/v1/calls/before', shell('rm -rf src', { ...elsewhere, taskId, canPrompt: true }));
+  expect((await second.records('tool=shell&kind=decision')).slice(2)).toMatchObject([
     { input: { workspace: '/home/dev/project' }, findings: [{ rule: 'delete_outside_workspace' }] },
     { input: { workspace: '/home/dev/app' }, findings: [{ rule: 'delete_outside_workspace' }] },
   ]);
