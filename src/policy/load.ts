@@ -3,6 +3,9 @@ import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { HookgateError } from '../errors.js';
 import { DEFAULT_BUNDLE_FILE, readBundle, type Bundle } from './bundle.js';
+// Not imported lazily: an upgrade replaces the files on disk, and a running gateway must still reload.
+import { compile } from './compile.js';
+import { readData, readSettings } from './directory.js';
 import { Policy } from './policy.js';
 import { isRego, isRegoTest, readSources } from './sources.js';
 import { withEverySpelling } from './spellings.js';
@@ -19,12 +22,11 @@ async function buildDirectory(
   pack: Bundle,
   { opa = 'opa', previous }: LoadOptions,
 ): Promise<Bundle> {
-  const { readData, readSettings } = await import('./directory.js');
   const sources = { ...pack.sources, ...readSources(directory, (name) => isRego(name) && !isRegoTest(name)) };
   const taken = Object.keys(pack.data.hookgate.catalog);
   const { wasm, data } =
     [pack, previous].find((built) => isDeepStrictEqual(built?.sources, sources)) ??
-    (await (await import('./compile.js')).compile(sources, { opa, directory, taken }));
+    (await compile(sources, { opa, directory, taken }));
 
   const packed = Object.entries(data.hookgate.catalog).filter(([, info]) => !info.fromSettings);
   const catalog = Object.fromEntries(packed);
