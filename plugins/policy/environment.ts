@@ -11,22 +11,17 @@ function isCredential(name: string): boolean {
   return !DIRECTORY_VARIABLE.test(name) && (kindNamedBy(name) !== undefined || OTHER_CREDENTIAL.test(name));
 }
 
+/** What is worth removing from an environment that the host does not show. */
 const WELL_KNOWN = `HOOKGATE_STATE_DIR HOOKGATE_DATABASE_URL
   ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN DEEPSEEK_API_KEY GEMINI_API_KEY GOOGLE_API_KEY HF_TOKEN OPENAI_API_KEY
   OPENROUTER_API_KEY AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET
   CLOUDFLARE_API_TOKEN VAULT_TOKEN GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN NODE_AUTH_TOKEN NPM_TOKEN TWINE_PASSWORD
   DATABASE_URL PGPASSWORD SLACK_BOT_TOKEN STRIPE_SECRET_KEY`.split(/\s+/);
 
-/** What is worth removing from an environment that the host does not show. */
-function likelyNames(command: string): string[] {
-  const written = (command.match(/\b[A-Z][A-Z\d_]{2,63}\b/g) ?? []).slice(0, 256);
-  return [...WELL_KNOWN, ...written.filter((name) => isCredential(name) || name.startsWith('HOOKGATE_'))];
-}
-
 export function shapeEnvironment(hooks: Hooks, judge: Judge): void {
   hooks.on('shell.env', async ({ command, shell, shellType }, output, context) => {
     const given = Object.keys(output.env).filter((name) => output.env[name] !== undefined);
-    const names = context.environmentUnknown ? [...new Set([...given, ...likelyNames(command)])] : given;
+    const names = context.environmentUnknown ? [...new Set([...given, ...WELL_KNOWN])] : given;
     const env = {
       names,
       credentials: names.filter(isCredential),

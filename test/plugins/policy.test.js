@@ -125,14 +125,8 @@ describe('shell.env', () => {
     const removed = async (command) =>
       Object.keys((await fire('shell.env', { shell: 'bash', command }, { env: {} })).output.env);
     expect((await removed('npm test')).toSorted()).toEqual(['HOOKGATE_DATABASE_URL', 'HOOKGATE_STATE_DIR']);
-    expect(await removed('printenv ACME_TOKEN')).toEqual(
-      expect.arrayContaining([
-        'HOOKGATE_STATE_DIR',
-        'GITHUB_TOKEN',
-        'AWS_ACCESS_KEY_ID',
-        'PGPASSWORD',
-        'ACME_TOKEN',
-      ]),
+    expect(await removed('printenv')).toEqual(
+      expect.arrayContaining(['HOOKGATE_STATE_DIR', 'GITHUB_TOKEN', 'AWS_ACCESS_KEY_ID', 'PGPASSWORD']),
     );
   });
 
