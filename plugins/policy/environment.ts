@@ -4,7 +4,7 @@ import { consult, type Hooks } from './consult.js';
 
 const DIRECTORY_VARIABLE = /^(OLD)?PWD$/i;
 const OTHER_CREDENTIAL =
-  /(_KEY|_PAT|_DSN|_WEBHOOK(_URL)?|CONNECTION_?STRING|(DATABASE|DB|POSTGRES|MYSQL|REDIS|MONGO(DB)?|AMQP)_UR[LI])$|(^|_)(TOKEN|SECRET|PASSWORD)_/i;
+  /(_KEY|ACCESS_KEY_ID|_PAT|_DSN|_WEBHOOK(_URL)?|CONNECTION_?STRING|(DATABASE|DB|POSTGRES|MYSQL|REDIS|MONGO(DB)?|AMQP)_UR[LI])$|(^|_)(TOKEN|SECRET|PASSWORD)_/i;
 
 /** Only the name is known: host plugins do not send values. */
 function isCredential(name: string): boolean {
