@@ -35,17 +35,21 @@ export interface LivePolicyOptions {
   onFailure(message: string | undefined): void;
 }
 
+function filesOf(source: string | undefined): string[] {
+  if (source === undefined) return [];
+  if (!statSync(source).isDirectory()) return [source];
+  return listFiles(source)
+    .filter(isPolicyFile)
+    .map((name) => join(source, name));
+}
+
+const isEmpty = (file: string) => statSync(file).size === 0;
+
 /** Changes whenever a file of the policy does. Unlike file events, it survives renames, swapped links and mounts. */
 function stampOf(source: string | undefined): string {
-  if (source === undefined) return '';
   try {
-    const files = statSync(source).isDirectory()
-      ? listFiles(source)
-          .filter(isPolicyFile)
-          .map((name) => join(source, name))
-      : [source];
     return JSON.stringify(
-      files.map((file) => {
+      filesOf(source).map((file) => {
         const { ino, size, ctimeMs } = statSync(file);
         return [file, ino, size, ctimeMs];
       }),
@@ -61,6 +65,7 @@ export class LivePolicy {
   status!: PolicyStatus;
   #timer: NodeJS.Timeout | undefined;
   #retryAt = Infinity;
+  #filesWithContent: string[] = [];
   #reloading: Promise<void> | undefined;
 
   private constructor(private readonly options: LivePolicyOptions) {}
@@ -101,6 +106,13 @@ export class LivePolicy {
       const policy = await loadPolicy(source, { opa, previous: this.current.bundle });
       // An edit made while we read may have given us half of each version. The next round loads it whole.
       if (stampOf(source) !== stamp) return;
+      // `generate > policy.yaml` leaves it empty while it runs or when it fails, and empty would mean no rules.
+      const emptied = filesOf(source).find((file) => this.#filesWithContent.includes(file) && isEmpty(file));
+      if (emptied)
+        throw new HookgateError(
+          'invalid_config',
+          `${emptied} has become empty. If that is meant, put a comment in it.`,
+        );
       const wasBroken = this.status.failure !== undefined;
       if (policy.revision === this.current.revision)
         await this.#publish({ ...this.status, failure: undefined });
@@ -123,11 +135,13 @@ export class LivePolicy {
     const lax = Object.keys(catalog).filter(
       (rule) => catalog[rule]?.guard && modeOf(settings, rule) !== 'enforce',
     );
+    const filesWithContent = filesOf(source).filter((file) => !isEmpty(file));
     const modes = { mode: settings.mode, ...(lax.length > 0 && { unguarded: lax.toSorted() }) };
     if (source !== undefined)
       await writeFile(state.file(ACTIVE_BUNDLE_FILE), await packBundle(policy.bundle), { mode: 0o600 });
     await this.options.onActivate({ revision, previousRevision: this.status?.revision, source, ...modes });
     this.current = policy;
+    this.#filesWithContent = filesWithContent;
     await this.#publish({
       v: 1,
       source,

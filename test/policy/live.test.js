@@ -68,6 +68,7 @@ test('an edit takes over between calls, and each verdict names the revision that
 });
 
 test.each([
+  ['an emptied file', (source) => writeFiles(source, { 'policy.yaml': '' }), 'policy.yaml has become empty'],
   [
     'a broken edit',
     (source) => writeFiles(source, { 'policy.yaml': 'comands: []' }),
