@@ -128,12 +128,22 @@ describe('the examples in docs/embedding.md', () => {
   });
 });
 
-test('neither `hookgate` nor the sidecar form loads the gateway', () => {
-  const packagesOf = (file) =>
-    [...readFileSync(file, 'utf8').matchAll(/^(?:import|import .* from|\} from) "([^"]+)";$/gm)].flatMap(
-      ([, name]) =>
-        name.startsWith('.') ? packagesOf(join(dirname(file), name)) : name.startsWith('node:') ? [] : name,
-    );
-  expect(new Set(packagesOf(packageFile('dist/index.js')))).toEqual(new Set(['zod']));
-  expect(new Set(packagesOf(packageFile('dist/embed.js')))).toEqual(new Set(['atomically', 'env-paths']));
+/** The source files behind a built one and all that it imports at once. The bundler names each in a comment. */
+function sourcesOf(file) {
+  const text = readFileSync(file, 'utf8');
+  const imports = [...text.matchAll(/^(?:import|import .* from|\} from) "(\.[^"]+)";$/gm)];
+  return [
+    ...(text.match(/(?<=^\/\/ )(?:src|plugins|node_modules)\/\S+$/gm) ?? []),
+    ...imports.flatMap(([, name]) => sourcesOf(join(dirname(file), name))),
+  ];
+}
+
+test.each([
+  ['index.js', 'src/hooks/plugin.ts'],
+  ['embed.js', 'src/client/transport.ts'],
+])('importing %s does not load the gateway', (entry, needed) => {
+  const sources = sourcesOf(packageFile('dist', entry));
+  expect(sources).toContain(needed);
+  const heavy = /^(?:plugins|src\/(?:gateway|policy|audit|facts|server)|node_modules\/(?:express|pino|yaml))/;
+  expect(sources.filter((source) => heavy.test(source))).toEqual([]);
 });
