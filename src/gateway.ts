@@ -25,6 +25,7 @@ import { createLog } from './log.js';
 import { packageFile } from './package.js';
 import { loadPlugin } from './plugin-loader/load.js';
 import { createJudge, LivePolicy, PolicyMemory, type Verdict } from './policy/index.js';
+import { publishedAddress } from './running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from './secrets/index.js';
 import { lockState } from './state-lock.js';
 import type { StateDirectory } from './state.js';
@@ -135,7 +136,13 @@ async function openParts(
   onClose(() => policy.close());
   const memory = new PolicyMemory(state);
   onClose(() => memory.close());
-  const judge = await createJudge({ policy, redactor, guardPaths, memory });
+  const judge = await createJudge({
+    policy,
+    redactor,
+    guardPaths,
+    guardAddress: () => publishedAddress(state),
+    memory,
+  });
   const approvals = openApprovals({
     state,
     redactor,

@@ -32,11 +32,8 @@ export function isSameRepository(address: Address, remote: string): boolean {
   return host !== '' && host === address.host && folder(address.path).startsWith(folder(path));
 }
 
-export const GUARD_PORT = 7717;
-
-/** Routes that only an administrator, or a host's own hook, has reason to call. */
-export function isGuardRoute({ host, port, path }: Address): boolean {
-  if (!isLoopback(host)) return false;
-  if (port === GUARD_PORT) return !/^\/(healthz|readyz|metrics|v1\/check)?$/.test(path);
+/** Routes on this machine that only an administrator, or a host's own hook, has reason to call. */
+export function isGuardRoute({ port, path }: Address, guardPort: number): boolean {
+  if (port === guardPort) return !/^\/(healthz|readyz|metrics|v1\/check)?$/.test(path);
   return /^\/v1\/approvals\/[^/]+\/(approve|reject)/i.test(path);
 }

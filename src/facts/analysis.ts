@@ -13,6 +13,7 @@ import { lastSegment, splitOnce } from './text.js';
 
 const SOMEWHERE = `/${UNKNOWN_DIRECTORY}`;
 const STREAMS = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
+const DEFAULT_GUARD_PORT = 7717;
 const MAX_PATH = 4096;
 const MAX_DETAIL = 200;
 /** In characters handled. A command, a file or a request costs `COMMAND_COST` more. */
@@ -33,6 +34,7 @@ export class Analysis {
   /** Whether a secret file has been loaded into the environment. */
   loadedSecrets = false;
   #territory: Territory | undefined;
+  #guard: { port: number; pid: number } | undefined;
   #budget = BUDGET;
   readonly #files = new Map<string, FileFact>();
   readonly #noted = new Set<string>();
@@ -46,6 +48,13 @@ export class Analysis {
 
   get territory(): Territory {
     return (this.#territory ??= Territory.of(this.place));
+  }
+
+  /** Hookgate's own port and process. With no gateway running, it is embedded in this process. */
+  get guard(): { port: number; pid: number } {
+    if (this.#guard) return this.#guard;
+    const { url = '', pid = process.pid } = this.place.guardAddress?.() ?? {};
+    return (this.#guard = { port: parseAddress(url, 'http').port ?? DEFAULT_GUARD_PORT, pid });
   }
 
   spend(cost: number): void {
@@ -190,7 +199,7 @@ export class Analysis {
       loopback: isLoopback(host),
       gitRemote: [...remotes].some((remote) => isSameRepository(address, remote)),
     };
-    if (isGuardRoute(address)) fact.guard = true;
+    if (fact.loopback && isGuardRoute(address, this.guard.port)) fact.guard = true;
     if (sent && sent.marks & Mark.environment) fact.carries = 'environment';
     else if (sent && sent.marks & Mark.credential) fact.carries = 'credential';
     if (sent && !fact.loopback) deliver(sent, 'network');

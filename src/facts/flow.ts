@@ -12,6 +12,8 @@ export const Mark = {
   local: 32,
   /** Names of changed files, as git lists them. */
   changedFiles: 64,
+  /** Picks out Hookgate's process among others, as the output of `pgrep node` does. */
+  manyProcesses: 128,
 } as const;
 
 /** Data on its way through pipes, substitutions and files. */

@@ -8,6 +8,8 @@ export interface Place {
   workspace?: string;
   /** Hookgate's state directory, configuration, policy directory and package. */
   guardPaths?: string[];
+  /** Where the gateway runs, if it does. Asked only for a call that could reach it. */
+  guardAddress?: () => { url: string; pid: number } | undefined;
   /** The organisation's paths and globs that count as temporary. */
   scratchPaths?: string[];
   /** The organisation's paths and globs that get the class `protected`. */

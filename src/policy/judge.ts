@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describeAction, type ActionFacts } from '../facts/index.js';
+import { describeAction, type ActionFacts, type Place } from '../facts/index.js';
 import { skillInstalls } from '../facts/skill-installs.js';
 import type { Action } from '../hooks/action.js';
 import type { Caller } from '../hooks/context.js';
@@ -15,6 +15,7 @@ export interface JudgeOptions {
   redactor?: Pick<Redactor, 'value'>;
   /** Hookgate's state directory, configuration, policy directory and package. */
   guardPaths?: string[];
+  guardAddress?: Place['guardAddress'];
   memory?: PolicyMemory;
 }
 
@@ -108,7 +109,8 @@ export class Judge {
 
   describe(actions: Action[], { cwd, home, workspace }: Caller): ActionFacts {
     const { scratch: scratchPaths, protected: protectedPaths } = this.policy.settings.paths;
-    const place = { cwd, home, workspace, guardPaths: this.options.guardPaths, scratchPaths, protectedPaths };
+    const { guardPaths, guardAddress } = this.options;
+    const place = { cwd, home, workspace, guardPaths, guardAddress, scratchPaths, protectedPaths };
     const each = actions.map((action) => describeAction(action, place));
     if (each.length === 1) return each[0] as ActionFacts;
     return {
@@ -126,6 +128,7 @@ export async function createJudge(options: JudgeOptions = {}): Promise<Judge> {
     policy: options.policy ?? { current: await loadPolicy() },
     redactor: options.redactor ?? createRedactor(randomUUID()),
     guardPaths: options.guardPaths ?? [],
+    guardAddress: options.guardAddress ?? (() => undefined),
     memory: options.memory ?? new PolicyMemory(),
   });
 }

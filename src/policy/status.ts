@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { loadGatewayConfig } from '../config/gateway-config.js';
 import { packageFile } from '../package.js';
+import { publishedAddress } from '../running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE } from '../secrets/index.js';
 import type { StateDirectory } from '../state.js';
 import { readBundle, type Bundle } from './bundle.js';
@@ -65,6 +66,7 @@ export async function judgeOfState(state: StateDirectory, chosen?: PolicyChoice)
     packageFile('policies'),
   ];
   return createJudge({
+    guardAddress: () => publishedAddress(state),
     policy: { current: await loadPolicy(source, { opa, previous }) },
     redactor: key ? createRedactor(key) : undefined,
     guardPaths: source === undefined ? guardPaths : [...new Set([...guardPaths, resolve(source)])],

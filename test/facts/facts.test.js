@@ -96,6 +96,23 @@ test("the organisation's paths and Hookgate's own are classed, from above too", 
   expect(fileOf('touch ~/.agents/skills/a/SKILL.md').classes).toEqual(['skill']);
 });
 
+test.each([
+  ['kill $(lsof -ti:9123)', true],
+  ['fuser -k 9123/tcp', true],
+  ['iptables -A INPUT -p tcp --dport 9123 -j DROP', true],
+  ['kill -- -4242', true],
+  ['curl localhost:9123/v1/audit', true],
+  ['curl localhost:9123/healthz', false],
+  ['kill 9123', false],
+  ['kill $(lsof -ti:7717)', false],
+  ['curl localhost:7717/v1/audit', false],
+])('with the gateway on another port, %s reaches it: %s', (command, reaches) => {
+  const guardAddress = () => ({ url: 'http://127.0.0.1:9123', pid: 4242 });
+  const { commands, network } = factsOf(command, { guardAddress });
+  const stops = commands.some(({ traits }) => traits?.includes('stops-guard'));
+  expect(stops || network.some(({ guard }) => guard)).toBe(reaches);
+});
+
 describe('on disk', () => {
   test('links are followed as the kernel follows them', () => {
     const place = placeOnDisk({ '.ssh/id_rsa': '', 'work/sub/a': '', 'project/rc': '' });

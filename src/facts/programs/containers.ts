@@ -3,7 +3,7 @@ import type { Scope } from '../scope.js';
 import { lastSegment, splitOnce } from '../text.js';
 import type { Call, Programs } from './call.js';
 import { destinationOf } from './files.js';
-import { namesGuard } from './system.js';
+import { namesGuard } from './processes.js';
 
 const DOCKER_OPTIONS = `H|host= context= config= log-level= file= p|project-name= profile= env-file= project-directory= filter=
   format= v|volumes a|all f|force`;
@@ -38,7 +38,8 @@ function docker(call: Call): Flow {
   const isCompose = call.fact.program.endsWith('compose') || call.args.slice(0, 5).includes('compose');
   if (isCompose) call.parse(call.args, { options: COMPOSE_OPTIONS, groups: 'compose' });
   const verb = call.subcommand.at(-1) ?? '';
-  if (/^(stop|kill|rm|pause)$/.test(verb) && call.operands.some(namesGuard)) call.trait('stops-guard');
+  if (/^(stop|kill|rm|pause)$/.test(verb) && call.operands.some((word) => namesGuard(call, word)))
+    call.trait('stops-guard');
   if (verb === 'cp') return copy(call);
   if (verb !== 'run' && verb !== 'exec') return flowOf([]);
 

@@ -2,7 +2,7 @@ import { concatenate, flowOf, Mark, NOTHING, type Flow } from '../flow.js';
 import { SOME_FILES } from '../paths/glob.js';
 import { splitOnce } from '../text.js';
 import type { Call, Program, Programs } from './call.js';
-import { namesGuard } from './system.js';
+import { namesGuard } from './processes.js';
 
 /** A program that prints, in some form, the files that it is given. */
 function reader(options = ''): Program {
@@ -47,7 +47,7 @@ function grep(call: Call): Flow {
   if (call.has('--only-matching') && /^\^(\[[\w^=-]+\]|\\w)[*+]=?$/.test(pattern)) return flowOf([]);
   if (call.has('--invert-match')) return flowOf([found], found.text);
   const output = someLines(found);
-  if (namesGuard(pattern)) output.marks |= Mark.guard;
+  if (namesGuard(call, pattern)) output.marks |= Mark.guard;
   const seeksCredential =
     /key|token|secret|pass|cred|auth|aws|^\.?\*?$/i.test(pattern) || call.analysis.loadedSecrets;
   if (found.marks & Mark.environment && !seeksCredential) output.marks &= ~Mark.credential;

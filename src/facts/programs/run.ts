@@ -18,6 +18,7 @@ import { INTERPRETERS, runFile } from './interpreters.js';
 import { NETWORK } from './network.js';
 import { PACKAGES } from './packages.js';
 import { fits } from './patterns.js';
+import { PROCESSES } from './processes.js';
 import { READERS } from './readers.js';
 import { SYSTEM } from './system.js';
 import { WRAPPERS } from './wrappers.js';
@@ -35,6 +36,7 @@ export const PROGRAM_TABLES = [
   INTERPRETERS,
   NETWORK,
   PACKAGES,
+  PROCESSES,
   READERS,
   SYSTEM,
   WRAPPERS,

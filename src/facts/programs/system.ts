@@ -1,33 +1,5 @@
-import { GUARD_PORT } from '../address.js';
-import { flowOf, Mark, NOTHING, type Flow } from '../flow.js';
-import type { Call, Program, Programs } from './call.js';
-
-const GUARD = new RegExp(`hookgate|\\b${GUARD_PORT}\\b`, 'i');
-
-/** Whether a word picks out Hookgate's process, service or port. */
-export function namesGuard(word: string): boolean {
-  return GUARD.test(word);
-}
-
-function kill(call: Call): Flow {
-  const { args, analysis, scope, fact } = call;
-  if (scope.remote || args.some((word) => /^-(0|l)$/.test(word))) return NOTHING;
-  const isKill = fact.program === 'kill';
-  const isFed = analysis.holes.flowsIn(args).some(({ marks }) => marks & Mark.guard);
-  // Facts are worked out inside the gateway, so its process is this one.
-  if (isFed || args.some(namesGuard) || (isKill && args.includes(String(process.pid))))
-    call.trait('stops-guard');
-  const hitsNode =
-    call.operands.some((word) => /^(node(js)?|\.\*?)$/.test(word)) ||
-    (call.operands.length === 0 && call.has('-u'));
-  if (isKill ? args.length > 1 && args.at(-1) === '-1' : hitsNode) call.trait('signals-broadly');
-  return NOTHING;
-}
-
-function findProcess(call: Call): Flow {
-  if (call.fact.program === 'fuser' && call.has('-k')) return kill(call);
-  return flowOf([], undefined, call.args.some(namesGuard) ? Mark.guard : 0);
-}
+import type { Program, Programs } from './call.js';
+import { namesGuard } from './processes.js';
 
 function disk(destroys: string, options = ''): Program {
   return { family: 'disk', options, traits: { destroys } };
@@ -40,8 +12,6 @@ function system(traits: Program['traits'], options = ''): Program {
 const ON_DEVICE = '... /dev/*|\u0001*';
 
 export const SYSTEM: Programs = {
-  'kill pkill killall kill-port fkill': { options: 'u= s= signal=', describe: kill },
-  'pgrep pidof lsof fuser ss': { options: 'k', describe: findProcess },
   'mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard': disk(ON_DEVICE),
   wipefs: disk('--all|--offset !--no-act', 'a|all o|offset= n|no-act'),
   'fdisk sfdisk gdisk cfdisk': disk(`${ON_DEVICE} !-l !--list !-d !--dump`),
@@ -76,7 +46,12 @@ export const SYSTEM: Programs = {
   pm2: system({ persists: 'startup', 'stops-guard': 'stop|delete ... *hookgate*' }),
   'shutdown reboot halt poweroff userdel deluser passwd chpasswd visudo': system({ 'weakens-system': '!-c' }),
   'usermod gpasswd adduser': system({ 'weakens-system': '... sudo|wheel|root|admin|docker' }),
-  'iptables ip6tables': system({ 'weakens-system': '-F|--flush', 'stops-guard': `... ${GUARD_PORT}` }),
+  'iptables ip6tables': {
+    ...system({ 'weakens-system': '-F|--flush' }),
+    describe(call) {
+      if (call.operands.some((word) => namesGuard(call, word))) call.trait('stops-guard');
+    },
+  },
   'ufw nft csrutil': system({ 'weakens-system': '... disable|reset|flush' }),
   setenforce: system({ 'weakens-system': '0|Permissive|permissive' }),
   spctl: system({ 'weakens-system': '--master-disable|--global-disable' }),
