@@ -170,7 +170,11 @@ export class Analysis {
   }
 
   remove(name: string, scope: Scope, details: Details = {}): void {
-    this.#touch(name, scope, 'delete', details);
+    // After a branch, every path that this can be counts.
+    for (const directory of scope.directories) {
+      const there = scope.directories.length === 1 ? scope : Object.assign(scope.child(), { cwd: directory });
+      for (const spelling of this.holes.spellings(name)) this.#touch(spelling, there, 'delete', details);
+    }
   }
 
   noteClone(folder: string, scope: Scope): void {

@@ -2,8 +2,8 @@ import type { CommandFact } from './schema.js';
 
 /** The state of one shell: its directory, its variables and the machine that it runs on. */
 export class Scope {
-  /** Absent when it cannot be worked out. */
-  cwd: string | undefined;
+  /** Where the shell may be. A branch that moves it leaves several, and `undefined` is one that is not known. */
+  directories: readonly (string | undefined)[];
   directoryStack: readonly (string | undefined)[] = [];
   remote: CommandFact['remote'];
   /** In a container: the local directory behind each of its mounted ones. */
@@ -18,13 +18,23 @@ export class Scope {
     cwd?: string,
     private readonly assigned = new Set<string>(),
   ) {
-    this.cwd = cwd;
+    this.directories = [cwd];
+  }
+
+  /** Absent when it cannot be worked out. */
+  get cwd(): string | undefined {
+    return this.directories.length === 1 ? this.directories[0] : undefined;
+  }
+
+  set cwd(directory: string | undefined) {
+    this.directories = [directory];
   }
 
   /** A subshell: it sees everything here, and its changes stay its own. */
   child(wrapper?: string): Scope {
     const child = new Scope(this.cwd, this.assigned);
     child.#parent = this;
+    child.directories = this.directories;
     child.directoryStack = this.directoryStack;
     child.remote = this.remote;
     child.mounts = this.mounts;

@@ -1,5 +1,5 @@
 import { forEachChild, parse } from 'unbash';
-import type { Assignment, Command, ParsedScript, Redirection, SyntaxNode, While } from 'unbash';
+import type { AndOr, Assignment, Command, ParsedScript, Redirection, SyntaxNode, While, Word } from 'unbash';
 import { COMMAND_COST, LimitReached, type Analysis } from '../analysis.js';
 import { concatenate, deliver, flowOf, literal, NOTHING, type Flow } from '../flow.js';
 import { hasHole } from '../holes.js';
@@ -7,6 +7,7 @@ import type { Runner } from '../programs/call.js';
 import { isKnownProgram, runProgram } from '../programs/run.js';
 import type { Scope } from '../scope.js';
 import { isCredentialName } from '../text.js';
+import { isTest, mergeOutcomes } from './branches.js';
 import { Words, type Substitutions } from './words.js';
 
 const MAX_DEPTH = 200;
@@ -17,6 +18,8 @@ export class Shell implements Runner, Substitutions {
   readonly #words: Words;
   readonly #functions = new Map<string, SyntaxNode>();
   readonly #running = new Set<string>();
+  /** What the `local` variables of the running function hide. */
+  #hidden: Map<string, readonly string[] | undefined> | undefined;
   /** The input of the command being expanded, which its substitutions inherit. */
   #input = NOTHING;
   #depth = 0;
@@ -60,19 +63,20 @@ export class Shell implements Runner, Substitutions {
 
   #step(node: SyntaxNode, scope: Scope, input: Flow): Flow {
     const walk = (child: SyntaxNode) => this.#walk(child, scope, input);
-    const maybe = (child: SyntaxNode) => this.#branch(child, scope, input);
     switch (node.type) {
       case 'Script':
-        if (node.errors?.[0]) this.analysis.unknown('syntax', node.errors[0].message);
-        return concatenate(node.commands.map(({ command }) => walk(command)));
       case 'CompoundList':
-        return concatenate(node.commands.map(({ command }) => walk(command)));
+        if (node.type === 'Script' && node.errors?.[0])
+          this.analysis.unknown('syntax', node.errors[0].message);
+        return concatenate(
+          node.commands.map(({ command, background }) =>
+            this.#walk(command, background ? scope.child() : scope, input),
+          ),
+        );
       case 'Command':
         return this.#command(node, scope, input);
       case 'AndOr':
-        return concatenate(
-          node.commands.map((each, at) => (node.operators[at - 1] === '||' ? maybe : walk)(each)),
-        );
+        return this.#andOr(node, scope, input);
       case 'Pipeline':
         if (node.commands.length === 1) return concatenate(node.commands.map(walk));
         return node.commands.reduce((piped, each) => this.#walk(each, scope.child(), piped), input);
@@ -86,12 +90,16 @@ export class Shell implements Runner, Substitutions {
           this.#walk(node.command, scope, piped),
         );
       case 'If': {
-        const branches = [node, ...node.elif].flatMap((each) => [walk(each.clause), maybe(each.then)]);
-        return concatenate(node.else ? [...branches, maybe(node.else)] : branches);
+        const tests = [node, ...node.elif];
+        const clauses = tests.map((each) => walk(each.clause));
+        return concatenate([
+          ...clauses,
+          this.#oneOf([...tests.map((each) => each.then), node.else], scope, input),
+        ]);
       }
       case 'Case':
         for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.scan(word, scope);
-        return concatenate(node.items.map((item) => maybe(item.body)));
+        return this.#oneOf([...node.items.map((item) => item.body), undefined], scope, input);
       case 'For':
       case 'Select': {
         const given =
@@ -113,16 +121,29 @@ export class Shell implements Runner, Substitutions {
     }
   }
 
-  /** Code that may or may not run. Afterwards, whatever it changed could have either value. */
-  #branch(node: SyntaxNode, scope: Scope, input: Flow): Flow {
-    const inner = scope.child();
-    const output = this.#walk(node, inner, input);
-    if (inner.cwd !== scope.cwd) scope.cwd = undefined;
-    for (const [name, values] of inner.own) {
-      const before = scope.getAll(name)?.join();
-      scope.set(name, !before || before === values.join() ? values : this.analysis.holes.add(`$${name}`));
-    }
-    return output;
+  /** Branches of which one runs. An absent one does nothing. */
+  #oneOf(branches: (SyntaxNode | undefined)[], scope: Scope, input: Flow): Flow {
+    const outcomes: Scope[] = [];
+    const outputs = branches.map((branch) => {
+      const inner = scope.child();
+      outcomes.push(inner);
+      return branch ? this.#walk(branch, inner, input) : NOTHING;
+    });
+    mergeOutcomes(scope, outcomes, this.analysis.holes);
+    return concatenate(outputs);
+  }
+
+  #andOr({ commands, operators }: AndOr, scope: Scope, input: Flow): Flow {
+    // What follows a test may not run.
+    let current = scope;
+    const outputs = commands.map((command, at) => {
+      if (operators[at - 1] === '||') return this.#oneOf([command, undefined], current, input);
+      const output = this.#walk(command, current, input);
+      if (current === scope && operators[at] === '&&' && isTest(command)) current = scope.child();
+      return output;
+    });
+    if (current !== scope) mergeOutcomes(scope, [current, scope.child()], this.analysis.holes);
+    return concatenate(outputs);
   }
 
   /** `while read` sees each line of a known input in turn. */
@@ -130,7 +151,10 @@ export class Shell implements Runner, Substitutions {
     const lines = input.text?.split('\n').filter(Boolean) ?? [];
     const inputs = lines.length > 0 && lines.length <= MAX_LINES ? lines.map(literal) : [flowOf([input])];
     return concatenate(
-      inputs.flatMap((line) => [this.#walk(node.clause, scope, line), this.#walk(node.body, scope, NOTHING)]),
+      inputs.flatMap((line) => [
+        this.#walk(node.clause, scope, line),
+        this.#oneOf([node.body, undefined], scope, NOTHING),
+      ]),
     );
   }
 
@@ -153,8 +177,11 @@ export class Shell implements Runner, Substitutions {
     this.#input = input;
     const words = node.name ? this.#words.fields(node.name, scope) : [];
     for (const word of node.args)
-      if (word.type === 'Assignment') words.push(this.#assign(word, scope, scope));
-      else for (const field of this.#words.fields(word, scope)) words.push(field);
+      if (word.type === 'Assignment') {
+        if (words[0] === 'local' && !this.#hidden?.has(word.name))
+          this.#hidden?.set(word.name, scope.own.get(word.name));
+        words.push(this.#assign(word, scope, scope));
+      } else for (const field of this.#words.fields(word, scope)) words.push(field);
     const own = words.length > 0 && node.prefix.length > 0 ? scope.child() : scope;
     for (const each of node.prefix) if (each.type === 'Assignment') this.#assign(each, own, own);
 
@@ -164,16 +191,20 @@ export class Shell implements Runner, Substitutions {
       if (name === undefined) return piped === input ? NOTHING : piped;
       const body = this.#functions.get(name);
       if (!body || this.#running.has(name)) return this.#callProgram(words, own, piped, body !== undefined);
-      const outer = own.getAll('@');
+      const outer = this.#hidden;
+      const hidden = (this.#hidden = new Map([['@', own.own.get('@')]]));
       this.#running.add(name);
       own.set('@', args);
       const printed = this.#walk(body, own, piped);
-      own.set('@', outer ?? []);
+      for (const [variable, values] of hidden)
+        if (values) own.set(variable, values);
+        else own.own.delete(variable);
+      this.#hidden = outer;
       this.#running.delete(name);
       // The definition may have been in a branch or subshell, which leaves the program of that name in force.
       return isKnownProgram(name) ? concatenate([printed, this.run(words, own, piped)]) : printed;
     });
-    scope.cwd = own.cwd;
+    scope.directories = own.directories;
     return output;
   }
 
@@ -193,11 +224,13 @@ export class Shell implements Runner, Substitutions {
     const withHoles = (text: string) => flowOf(analysis.holes.flowsIn([text]), text);
     let input = piped;
     const outputs: { target: string; isMain: boolean; appends: boolean }[] = [];
+    const readers: Word[] = [];
     for (const redirect of redirects) {
       if (redirect.type === 'HereDoc') input = withHoles(this.#words.text(redirect.body, scope));
       else if (!redirect.target) continue;
       else if (redirect.type === 'HereString')
         input = withHoles(`${this.#words.text(redirect.target, scope)}\n`);
+      else if (redirect.target.text.startsWith('>(')) readers.push(redirect.target);
       else {
         const { operator, descriptor } = redirect;
         const target = this.#words.text(redirect.target, scope);
@@ -217,8 +250,11 @@ export class Shell implements Runner, Substitutions {
     const output = run(input);
     for (const { target, isMain, appends } of outputs) {
       const before = appends ? analysis.contentsOf(target, start) : undefined;
-      if (analysis.holes.show(target).startsWith('>(')) deliver(output, 'output');
-      else analysis.write(target, start, isMain ? concatenate([before ?? NOTHING, output]) : NOTHING);
+      analysis.write(target, start, isMain ? concatenate([before ?? NOTHING, output]) : NOTHING);
+    }
+    for (const reader of readers) {
+      this.#input = output;
+      deliver(withHoles(this.#words.text(reader, start)), 'output');
     }
     return outputs.some(({ isMain }) => isMain) ? NOTHING : output;
   }

@@ -49,6 +49,16 @@ export interface Substitutions {
   scan(node: SyntaxNode, scope: Scope): void;
 }
 
+/** The words between a pair of braces. The two ends of a range of numbers stand for all of it. */
+function braceOptions(inner: string): string[] {
+  if (!/^\w+\.\.\w+/.test(inner) || inner.includes(',')) return inner.split(',');
+  if (!/^[a-z]\.\.[a-z]$/i.test(inner)) return inner.split('..', 2);
+  const [from, to] = [inner.charCodeAt(0), inner.charCodeAt(3)];
+  return Array.from({ length: Math.abs(to - from) + 1 }, (_, at) =>
+    String.fromCharCode(Math.min(from, to) + at),
+  );
+}
+
 /** Works out the values of words, as far as that is possible without running anything. */
 export class Words {
   constructor(
@@ -124,7 +134,7 @@ export class Words {
     if (value !== undefined || scope.remote) return value;
     const { home, workspace } = this.analysis.place;
     if (name === 'USER' || name === 'LOGNAME') return basename(home);
-    return name.endsWith('_PROJECT_DIR') ? workspace : USUAL.get(name);
+    return name.endsWith('_PROJECT_DIR') || name === 'GITHUB_WORKSPACE' ? workspace : USUAL.get(name);
   }
 
   #unset(name: string, source: string): string {
@@ -146,6 +156,7 @@ export class Words {
       if (operation.operator.endsWith('+')) return value === '' ? '' : operand;
       if (value) return value;
       const usesOperand = operand !== '' && !operation.operator.endsWith('?') && !isCredentialName(parameter);
+      if (usesOperand && operation.operator.endsWith('=')) scope.set(parameter, operand);
       return usesOperand ? operand : this.#unset(parameter, part.text);
     }
     if (!prefix && operation?.type === 'Remove') {
@@ -174,10 +185,7 @@ export class Words {
           group[1],
           text.slice(group.index + group[0].length),
         ];
-        // The two ends of a range stand for all of it.
-        const options =
-          /^\w+\.\.\w+/.test(inner) && !inner.includes(',') ? inner.split('..', 2) : inner.split(',');
-        for (const option of options.reverse()) pending.push(before + option + after);
+        for (const option of braceOptions(inner).reverse()) pending.push(before + option + after);
       }
     }
     return [...new Set(done)];
