@@ -102,6 +102,18 @@ export class Analysis {
     return path === undefined || path.startsWith(SOMEWHERE) ? undefined : resolve(path);
   }
 
+  /** Each name and directory that a branch may have left. Absent when there is just one. */
+  possibilities(name: string, scope: Scope): [string, Scope][] | undefined {
+    if (scope.directories.length === 1 && !hasHole(name)) return undefined;
+    const spellings = this.holes.spellings(name);
+    if (scope.directories.length === 1 && spellings.length === 1) return undefined;
+    return scope.directories.flatMap((directory) => {
+      const there = scope.child();
+      there.cwd = directory;
+      return spellings.map((spelling): [string, Scope] => [spelling, there]);
+    });
+  }
+
   #touch(name: string, scope: Scope, op: FileFact['op'], details: Details): FileFact | undefined {
     const spelled = name === '' ? undefined : this.#absolute(name, scope);
     if (spelled === undefined || STREAMS.test(spelled)) return undefined;
@@ -138,6 +150,8 @@ export class Analysis {
 
   /** The contents of a file. They count as read by a process until they are delivered somewhere else. */
   read(name: string, scope: Scope, recursive = false): Flow {
+    const several = this.possibilities(name, scope);
+    if (several) return flowOf(several.map(([path, there]) => this.read(path, there, recursive)));
     // `<(command)` is a hole that stands for a file.
     const [substituted] = startsWithHole(name) ? this.holes.flowsIn([name]) : [];
     if (substituted && this.holes.show(name).startsWith('<(')) return substituted;
@@ -155,6 +169,8 @@ export class Analysis {
   }
 
   write(name: string, scope: Scope, data: Flow = NOTHING, details: Details = {}): void {
+    const several = this.possibilities(name, scope);
+    if (several) return several.forEach(([path, there]) => this.write(path, there, data, details));
     const socket = /^\/dev\/(tcp|udp)\/([^/]+)\/(.+)/.exec(name);
     if (socket) return void this.connect(`${socket[1]}://${socket[2]}:${socket[3]}`, 'tcp', data);
     if (/^\/dev\/(stdout|stderr|tty|fd\/[12])$/.test(name)) return deliver(data, 'output');
@@ -170,11 +186,8 @@ export class Analysis {
   }
 
   remove(name: string, scope: Scope, details: Details = {}): void {
-    // After a branch, every path that this can be counts.
-    for (const directory of scope.directories) {
-      const there = scope.directories.length === 1 ? scope : Object.assign(scope.child(), { cwd: directory });
-      for (const spelling of this.holes.spellings(name)) this.#touch(spelling, there, 'delete', details);
-    }
+    for (const [path, there] of this.possibilities(name, scope) ?? [[name, scope]])
+      this.#touch(path, there, 'delete', details);
   }
 
   noteClone(folder: string, scope: Scope): void {

@@ -1,5 +1,7 @@
 import type { CommandFact } from './schema.js';
 
+const MAX_DIRECTORIES = 8;
+
 /** The state of one shell: its directory, its variables and the machine that it runs on. */
 export class Scope {
   /** Where the shell may be. A branch that moves it leaves several, and `undefined` is one that is not known. */
@@ -28,6 +30,11 @@ export class Scope {
 
   set cwd(directory: string | undefined) {
     this.directories = [directory];
+  }
+
+  moveToOneOf(directories: (string | undefined)[]): void {
+    const distinct = [...new Set(directories)];
+    this.directories = distinct.length > MAX_DIRECTORIES ? [undefined] : distinct;
   }
 
   /** A subshell: it sees everything here, and its changes stay its own. */

@@ -20,12 +20,18 @@ function changeDirectory({ scope, analysis, operands, fact }: Call): Flow {
   const target = operands[0] === '-' ? scope.get('OLDPWD') : (operands[0] ?? '~');
   if (fact.program === 'pushd') scope.directoryStack = [scope.cwd, ...scope.directoryStack.slice(0, 20)];
   scope.set('OLDPWD', scope.cwd ?? analysis.holes.add('$OLDPWD'));
-  // In a container only an absolute path is of use: it may lead to a mounted directory.
-  if (scope.remote)
-    scope.cwd = target?.startsWith('/') ? target : scope.cwd && target && `${scope.cwd}/${target}`;
-  else scope.cwd = target === undefined ? undefined : analysis.pathOf(target, scope);
-  // Every later command repeats the directory, so an endless chain of `cd` must not make it grow.
-  if ((scope.cwd?.length ?? 0) > MAX_DIRECTORY) scope.cwd = undefined;
+  const ways = target === undefined ? [] : (analysis.possibilities(target, scope) ?? [[target, scope]]);
+  const reached = ways.map(([name, from]) => {
+    // In a container only an absolute path is of use: it may lead to a mounted directory.
+    const path = !from.remote
+      ? analysis.pathOf(name, from)
+      : name[0] === '/'
+        ? name
+        : from.cwd && `${from.cwd}/${name}`;
+    // Every later command repeats the directory, so an endless chain of `cd` must not make it grow.
+    return path && path.length <= MAX_DIRECTORY ? path : undefined;
+  });
+  scope.moveToOneOf(reached.length > 0 ? reached : [undefined]);
   return NOTHING;
 }
 

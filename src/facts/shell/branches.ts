@@ -3,8 +3,6 @@ import { flowOf } from '../flow.js';
 import type { Holes } from '../holes.js';
 import type { Scope } from '../scope.js';
 
-const MAX_DIRECTORIES = 8;
-
 /** Whether a command is a question. Any other is taken to succeed, so that what follows its `&&` runs. */
 export function isTest(node: SyntaxNode): boolean {
   if (node.type === 'Pipeline') return node.commands.slice(-1).some(isTest);
@@ -14,10 +12,8 @@ export function isTest(node: SyntaxNode): boolean {
 
 /** Gives `scope` every directory and value that it can have once one of the `outcomes` has come about. */
 export function mergeOutcomes(scope: Scope, outcomes: Scope[], holes: Holes): void {
-  if (outcomes.some((each) => each.directories !== scope.directories)) {
-    const directories = [...new Set(outcomes.flatMap((each) => each.directories))];
-    scope.directories = directories.length > MAX_DIRECTORIES ? [undefined] : directories;
-  }
+  if (outcomes.some((each) => each.directories !== scope.directories))
+    scope.moveToOneOf(outcomes.flatMap((each) => each.directories));
   for (const name of new Set(outcomes.flatMap((each) => [...each.own.keys()]))) {
     const values = outcomes.map((each) => each.getAll(name)).filter((each) => each !== undefined);
     const texts = [...new Set(values.map((each) => each.join(' ')))];

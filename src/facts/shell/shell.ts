@@ -34,7 +34,12 @@ export class Shell implements Runner, Substitutions {
   }
 
   run(words: string[], scope: Scope, input: Flow): Flow {
-    return this.#nested(() => runProgram(this, words, scope, input));
+    const [name = ''] = words;
+    const names = hasHole(name) ? this.analysis.holes.spellings(name) : [name];
+    if (names.length === 1) return this.#nested(() => runProgram(this, words, scope, input));
+    // A branch may have left the name empty, as with an optional `$SUDO`.
+    const lines = names.map((each) => (each ? [each, ...words.slice(1)] : words.slice(1)));
+    return flowOf(lines.map((line) => this.#nested(() => this.run(line, scope, input))));
   }
 
   substitute(script: ParsedScript | undefined, scope: Scope): Flow {
