@@ -159,6 +159,6 @@ export const BUILTINS: Programs = {
   which: { describe: eachOperand((name) => `/usr/bin/${name}`) },
   'true false : test [ sleep wait exit return local readonly': { describe: () => NOTHING },
   // What these print is meant for `eval`, and sets variables.
-  [`ssh-agent gpg-agent pyenv rbenv nodenv goenv jenv direnv fnm starship zoxide opam dircolors docker-machine
+  [`ssh-agent gpg-agent starship zoxide opam dircolors docker-machine
     luarocks getopt keychain dbus-launch`]: { describe: () => flowOf([], undefined, Mark.local) },
 };

@@ -48,9 +48,17 @@ function withArguments(scope: Scope, args: string[], wrapper?: string): Scope {
   return child;
 }
 
+const SHELL_SYNTAX = { options: 'c s n o= O= rcfile= init-file= version', stopsAt: 1 };
+
 function shell(call: Call): Flow {
+  // `+e` switches off what `-e` switches on, and is an option just the same.
+  if (call.operands[0]?.startsWith('+'))
+    call.parse(
+      call.args.map((word) => word.replace(/^\+(?=[a-mo-zO]+$)/, '-')),
+      SHELL_SYNTAX,
+    );
   if (call.has('-n', '--version')) return NOTHING;
-  const [first, ...rest] = call.operands.filter((word, at) => at > 0 || !/^\+\w$/.test(word));
+  const [first, ...rest] = call.operands;
   const scope = (args: string[]) => withArguments(call.scope, args, call.fact.program);
   if (call.has('-c')) {
     const inner = scope(rest.slice(1));
@@ -61,12 +69,14 @@ function shell(call: Call): Flow {
   return readsInput ? runText(call, call.input, scope(call.operands)) : sourceFile(call, first, scope(rest));
 }
 
+const MODULE_OPTION = /^-[BEIOPSbsu]*m/;
+
 function interpreter(language: 'python' | 'javascript', options: string): Program {
   return {
     options,
     describe(call) {
       // Options after the script, the code or the module belong to that, not to the interpreter.
-      const moduleAt = language === 'python' ? call.args.findIndex((word) => /^-[A-Zbsu]*m$/.test(word)) : -1;
+      const moduleAt = language === 'python' ? call.args.findIndex((word) => MODULE_OPTION.test(word)) : -1;
       call.parse(moduleAt < 0 ? call.args : call.args.slice(0, moduleAt), { options, stopsAt: 1 });
       if (
         moduleAt >= 0 &&
@@ -75,7 +85,9 @@ function interpreter(language: 'python' | 'javascript', options: string): Progra
         !call.has('--eval')
       ) {
         call.vanish();
-        return call.start(call.args.slice(moduleAt + 1));
+        const [option = '', ...rest] = call.args.slice(moduleAt);
+        const attached = option.replace(MODULE_OPTION, '');
+        return call.start(attached ? [attached, ...rest] : rest);
       }
       return runCode(call, language);
     },
@@ -107,11 +119,7 @@ export function runCode(call: Call, language: 'python' | 'javascript'): Flow {
 }
 
 export const INTERPRETERS: Programs = {
-  'sh bash zsh dash ksh ash mksh fish csh tcsh': {
-    options: 'c s n o= O= rcfile= init-file= version',
-    stopsAt: 1,
-    describe: shell,
-  },
+  'sh bash zsh dash ksh ash mksh fish csh tcsh': { ...SHELL_SYNTAX, describe: shell },
   'python pypy py ipython': interpreter('python', 'c|eval= W= X= V|version'),
   'node nodejs tsx ts-node': interpreter(
     'javascript',

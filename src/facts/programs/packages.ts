@@ -20,6 +20,7 @@ function nodeManager(call: Call): Flow | undefined {
   const [verb = ''] = call.subcommand;
   if (verb === 'workspace') return unwrap(call, [program, ...call.args.slice(call.args.indexOf(verb) + 2)]);
   if (program === 'bun' && call.has('--eval', '--print')) return runCode(call, 'javascript');
+  if (program !== 'npm') call.moveTo(call.value('--prefix'));
   if (/^(exec|x|dlx)$/.test(verb)) return execute(call);
   // All but npm run an installed program by its bare name.
   const name = verb === 'run' ? (call.operands[0] ?? '') : verb;
@@ -60,7 +61,9 @@ export const PACKAGES: Programs = {
     },
   ),
   deno: publisher('publish', { describe: deno }),
-  'lerna changeset jsr vsce ovsx nx rush': publisher('publish|unpublish, release !--skip-publish'),
+  'lerna changeset jsr vsce ovsx nx rush': publisher('publish|unpublish, release !--skip-publish', {
+    describe: afterVerb(['exec'], 'scope= ignore= concurrency='),
+  }),
   'semantic-release release-it np': publisher('!--version !-d'),
   goreleaser: publisher('release !--snapshot'),
   'twine setup.py': publisher('... upload'),

@@ -48,11 +48,13 @@ const PROGRAMS = new Map(
   ),
 );
 
-/** `python3.12`, `mkfs.ext4` and `RM.exe` are known by simpler names. */
+const CMDLET =
+  /^((Get|Set|New|Add|Remove|Clear|Copy|Move|Rename|Invoke|Start|Stop|Format|Out)-[A-Z][A-Za-z]+|iwr|irm)$/;
+
+/** `python3.12` and `mkfs.ext4` are known by simpler names. */
 function lookUp(name: string): Program | undefined {
-  const plain = name.toLowerCase().replace(/\.exe$/, '');
   return (
-    PROGRAMS.get(plain) ?? PROGRAMS.get(plain.replace(/(?<=^[a-z]{3,8})[\d.]+$|(?<=^(mkfs|newfs))[._].*/, ''))
+    PROGRAMS.get(name) ?? PROGRAMS.get(name.replace(/(?<=^[a-z]{3,8})[\d.]+$|(?<=^(mkfs|newfs))[._].*/, ''))
   );
 }
 
@@ -65,9 +67,10 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   const { analysis } = runner;
   const show = (word: string) => analysis.holes.show(word);
   const name = lastSegment(path);
-  const program = lookUp(name);
+  const plain = name.toLowerCase().replace(/\.exe$/, '');
+  const program = lookUp(plain);
   const fact: CommandFact = {
-    program: program ? name.toLowerCase().replace(/\.exe$/, '') : show(name),
+    program: program ? plain : show(name),
     args: args.map(show),
     flags: [],
     operands: [],
@@ -79,10 +82,8 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
 
   const isComputed = hasHole(name) || /[*?]|\[.+\]/.test(name.slice(0, 256));
   if (isComputed && !call.runsUnseen(call.print(path))) analysis.unknown('program', path);
-  const asksForHelp =
-    call.has('--help') ||
-    (name === 'git' && args.length === 2 && args[1] === '-h') ||
-    (program?.family === 'cloud' && args.at(-1) === 'help');
+  if (!program && CMDLET.test(name)) analysis.unknown('shell', `${name} is a PowerShell command.`);
+  const asksForHelp = isHelp(call, program);
   const isFile = !program && path.includes('/');
   const printed =
     (asksForHelp ? NOTHING : isFile ? runFile(call, path) : program?.describe?.(call)) ?? flowOf([input]);
@@ -108,6 +109,15 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   const fedBy = feeders([input, ...analysis.holes.flowsIn(args)]);
   if (fedBy.length > 0) fact.fedBy = fedBy;
   return { text: printed === NOTHING ? '' : printed.text, marks, from: [printed], command: fact };
+}
+
+/** Tools with subcommands take `--help` anywhere. To `python -c`, `find` or BSD's `rm`, a late one is an argument. */
+function isHelp(call: Call, { family, groups }: Program = {}): boolean {
+  const { args } = call;
+  const isGit = call.fact.program === 'git';
+  if (call.has('--help'))
+    return args[0] === '--help' || isGit || family !== undefined || groups !== undefined;
+  return isGit ? args.length === 2 && args[1] === '-h' : family === 'cloud' && args.at(-1) === 'help';
 }
 
 function isDryRun(call: Call): boolean {

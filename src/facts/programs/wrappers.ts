@@ -33,13 +33,14 @@ function wrapper(options = '', skip = 0): Program {
   };
 }
 
-/** For tools such as `uv run` and `bundle exec`: runs the command that follows one of `verbs`. */
-export function afterVerb(verbs: string[], options = ''): (call: Call) => Flow | undefined {
+/** For tools such as `uv run` and `bundle exec`: runs the command that follows one of `verbs` and `skip` operands. */
+export function afterVerb(verbs: string[], options = '', skip = 0): (call: Call) => Flow | undefined {
   return (call) => {
     const [verb = ''] = call.subcommand.slice(-1);
     if (!verbs.includes(verb)) return undefined;
     call.moveTo(call.value('--directory'));
-    call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options, stopsAt: 1 });
+    call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options, stopsAt: skip + 1 });
+    call.operands.splice(0, skip);
     return runPackage(call);
   };
 }
@@ -101,6 +102,12 @@ function parallel(call: Call): Flow {
   );
 }
 
+/** A manager of tool versions. What it prints by itself is meant for `eval`, and sets variables. */
+function versionManager(verb: string, skip = 0): Program {
+  const run = afterVerb([verb], 'using=', skip);
+  return { groups: '', describe: (call) => run(call) ?? flowOf([], undefined, Mark.local) };
+}
+
 const eachAsScript = (call: Call) => concatenate(call.operands.map((script) => call.startScript(script)));
 
 export const WRAPPERS: Programs = {
@@ -135,7 +142,7 @@ export const WRAPPERS: Programs = {
       return call.operands.length > 0 ? call.runner.run(call.operands, call.scope, call.input) : NOTHING;
     },
   },
-  'nohup setsid unbuffer chronic busybox toybox noglob nocorrect fakeroot torsocks cross-env rtk winpty microk8s k3s gio':
+  'nohup setsid unbuffer chronic busybox toybox noglob nocorrect fakeroot torsocks cross-env rtk winpty microk8s k3s gio corepack shx entr':
     wrapper(),
   exec: wrapper('a='),
   time: wrapper('f|format= o|output='),
@@ -147,7 +154,7 @@ export const WRAPPERS: Programs = {
     's= f= t|target= p|property= unit=',
   ),
   'timeout gtimeout': wrapper('s|signal= k|kill-after=', 1),
-  'taskset chrt chroot gosu su-exec': wrapper('', 1),
+  'taskset chrt chroot gosu su-exec sg': wrapper('', 1),
   flock: wrapper('w|timeout= E= c|command=', 1),
   script: wrapper('c|command=', 1),
   sshpass: wrapper('p= f= d= P='),
@@ -157,9 +164,18 @@ export const WRAPPERS: Programs = {
     stopsAt: 1,
     describe: runPackage,
   },
-  'dotenvx infisical pipenv pipx rye pixi devbox asdf': {
+  'dotenvx infisical pipenv pipx rye pixi devbox asdf volta composer': {
     groups: '',
-    describe: afterVerb(['run', 'exec'], 'f|env-file= e|env= spec='),
+    describe: afterVerb(['run', 'exec'], 'f|env-file= e|env= spec= node='),
+  },
+  'pyenv rbenv nodenv goenv jenv fnm': versionManager('exec'),
+  'direnv nvm': versionManager('exec', 1),
+  rustup: versionManager('run', 1),
+  xcrun: wrapper('sdk= toolchain='),
+  watchexec: wrapper('w|watch= e|exts= i|ignore= f|filter='),
+  nodemon: {
+    options: 'x|exec=',
+    describe: (call) => concatenate(call.values('--exec').map((each) => call.startScript(each))),
   },
   'aws-vault': {
     groups: '',
