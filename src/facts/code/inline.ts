@@ -3,6 +3,7 @@ import { startsWithHole } from '../holes.js';
 import type { Call } from '../programs/call.js';
 import { sqlStatements } from '../sql.js';
 import { isCredentialName, list } from '../text.js';
+import { Aliases } from './aliases.js';
 import { tokenize, type Language, type Token } from './tokens.js';
 import { MAX_TOKENS, Values, type Span } from './values.js';
 
@@ -23,6 +24,8 @@ const FUNCTIONS = {
     'system popen Popen execSync exec execFileSync execFile spawn spawnSync check_output check_call getoutput subprocess.run subprocess.call shell_exec passthru execa',
   fetch: 'fetch urlopen urlretrieve Request requests.get httpx.get axios.get https.get http.get',
   send: 'requests.post requests.put requests.patch httpx.post httpx.put axios.post axios.put https.request http.request',
+  changeDirectory: 'chdir',
+  signal: 'os.kill os.killpg process.kill',
   query: 'execute executescript query',
   evaluate: 'eval Function runInThisContext',
   print: 'print pprint console.log console.error console.dir console.info stdout.write puts echo say',
@@ -61,6 +64,7 @@ function environmentMarks(tokens: Token[], [start, end]: Span): number {
 /** One program's plain, literal calls. Data is not traced through variables: what it reads, it may print or send. */
 class Reading {
   readonly #values: Values;
+  readonly #aliases: Aliases;
   readonly #data: Flow[] = [];
   readonly #requests: { url: string; sends: boolean; marks: number }[] = [];
   readonly #seen = new Set<Act>();
@@ -73,6 +77,7 @@ class Reading {
     private readonly language: Language,
   ) {
     this.#values = new Values(tokens, call.analysis.holes);
+    this.#aliases = new Aliases(tokens);
   }
 
   visit(name: string, at: number): void {
@@ -82,7 +87,8 @@ class Reading {
       this.call.analysis.spend(value.length);
       values.variables.set(name, value);
     }
-    const act = actOf(name, this.language);
+    this.#aliases.visit(name, at);
+    const act = actOf(this.#aliases.resolve(name), this.language);
     if (act === 'print' || (act === 'evaluate' && next?.text === ')')) this.#seen.add(act);
     // Ruby and Perl need no brackets.
     const isBare = next?.kind === 'string' && !name.includes('.');
@@ -113,8 +119,18 @@ class Reading {
       call.remove(first, { recursive: act === 'removeTree' });
     else if (act === 'copy' || act === 'move')
       call.start([act === 'copy' ? 'cp' : 'mv', '--', first, second]);
+    else if (act === 'changeDirectory') call.moveTo(first);
+    else if (act === 'signal')
+      call.start([
+        'kill',
+        '--',
+        tokens
+          .slice(...(spans[0] ?? whole))
+          .map(({ text }) => text)
+          .join(''),
+      ]);
     else if (act === 'query') for (const kind of sqlStatements(first)) this.#statements.add(kind);
-    else if (!this.#isOtherExec(at)) this.#start(spans, first);
+    else if (!this.#isOtherExec(at)) this.#start(spans, first, whole);
   }
 
   #print(span: Span): void {
@@ -135,20 +151,26 @@ class Reading {
 
   /** Regular expressions and databases have an `exec` too. */
   #isOtherExec(at: number): boolean {
-    const name = this.tokens[at]?.text ?? '';
+    const name = this.#aliases.resolve(this.tokens[at]?.text ?? '');
     if (name === 'exec')
       return this.tokens[at - 1]?.text === '.' && !this.tokens[at - 3]?.text.endsWith('child_process');
     return name.endsWith('.exec') && !/^(cp|child\w*|shell\w*)\./.test(name);
   }
 
-  #start(spans: Span[], first: string): void {
+  #start(spans: Span[], first: string, whole: Span): void {
     const words = spans.slice(0, 2).flatMap(([start], index) => {
       if (this.tokens[start]?.text === '[')
         return this.#values.itemsOf(start).map((item) => this.#values.of(item));
       return index === 0 ? [first] : [];
     });
     if (!words[0] || startsWithHole(words[0])) return;
-    this.#data.push(words.length > 1 ? this.call.start(words) : this.call.startScript(first));
+    const { call } = this;
+    const scope = call.scope.child();
+    const named = this.tokens.slice(...whole).findIndex(({ text }) => text === 'cwd');
+    const at = whole[0] + named + 2;
+    if (named >= 0 && /^[:=]$/.test(this.tokens[at - 1]?.text ?? ''))
+      scope.cwd = call.analysis.pathOf(this.#values.of([at, this.#values.endOf(at)]), scope);
+    this.#data.push(words.length > 1 ? call.start(words, scope) : call.startScript(first, scope));
     this.#seen.add('print');
   }
 
