@@ -154,9 +154,9 @@ export const WRAPPERS: Programs = {
     's= f= t|target= p|property= unit=',
   ),
   'timeout gtimeout': wrapper('s|signal= k|kill-after=', 1),
-  'taskset chrt chroot gosu su-exec sg': wrapper('', 1),
+  'taskset chrt chroot gosu su-exec': wrapper('', 1),
   flock: wrapper('w|timeout= E= c|command=', 1),
-  script: wrapper('c|command=', 1),
+  'script sg': wrapper('c|command=', 1),
   sshpass: wrapper('p= f= d= P='),
   'dotenv env-cmd': wrapper('e= f|file= c= v='),
   'npx bunx pnpx uvx': {
