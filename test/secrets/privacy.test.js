@@ -81,6 +81,39 @@ const REQUESTS = [
       error: 'text',
     },
   ]),
+  ...[
+    ['codex', 'PreToolUse', 'Bash'],
+    ['codex', 'PermissionRequest', 'Bash'],
+    ['codex', 'PostToolUse', 'Bash', 'text'],
+    [
+      'codex',
+      'PostToolUse',
+      'mcp__server__tool',
+      { content: [{ type: 'text', text: 'text' }], isError: true },
+    ],
+    ['gemini-cli', 'BeforeTool', 'run_shell_command'],
+    [
+      'gemini-cli',
+      'AfterTool',
+      'run_shell_command',
+      { llmContent: 'text', returnDisplay: 'text', error: { message: 'text' } },
+    ],
+    ['gemini-cli', 'AfterTool', 'mcp_server_tool', { llmContent: [{ text: 'text' }] }],
+  ].map(([host, hook_event_name, tool_name, tool_response]) => [
+    `/v1/hosts/${host}`,
+    {
+      hook_event_name,
+      session_id: 'task',
+      cwd: '/work',
+      tool_name,
+      tool_input: args,
+      ...(host === 'codex' && { tool_use_id: 'call' }),
+      ...(tool_response && { tool_response }),
+      ...(tool_name === 'mcp_server_tool' && {
+        mcp_context: { server_name: 'server', tool_name: 'tool', args: ['a'] },
+      }),
+    },
+  ]),
 ];
 
 /** Copies of `value` with `text` in one place each: after a string, or as a key. */
