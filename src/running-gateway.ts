@@ -25,7 +25,7 @@ export class RunningGateway {
     if (!address)
       throw new HookgateError(
         'unavailable',
-        `No gateway is running on ${state.path}. Start one with: hookgate serve`,
+        `No gateway is running on ${state.path}. Start one with: ${state.startCommand()}`,
       );
     this.url = address.url;
   }
@@ -46,7 +46,7 @@ export class RunningGateway {
       const reason = messageOf((cause as Error).cause ?? cause);
       throw new HookgateError(
         'unavailable',
-        `The gateway at ${this.url} does not answer (${reason}). Start it with: hookgate serve`,
+        `The gateway at ${this.url} does not answer (${reason}). Start it with: ${this.state.startCommand()}`,
         { cause },
       );
     }

@@ -1,24 +1,35 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { homedir } from 'node:os';
+import { join, resolve, sep } from 'node:path';
 import { writeFileSync } from 'atomically';
 import envPaths from 'env-paths';
 import { HookgateError, messageOf } from './errors.js';
+import { shellQuote } from './shell-quote.js';
 
 export type Role = 'agent' | 'admin';
+
+const defaultPath = () => envPaths('hookgate', { suffix: '' }).data;
 
 /** The directory that holds a gateway's tokens, keys, audit and address. */
 export class StateDirectory {
   readonly path: string;
 
   constructor(chosen?: string) {
-    this.path = resolve(
-      chosen || process.env.HOOKGATE_STATE_DIR || envPaths('hookgate', { suffix: '' }).data,
-    );
+    this.path = resolve(chosen || process.env.HOOKGATE_STATE_DIR || defaultPath());
   }
 
   file(name: string): string {
     return join(this.path, name);
+  }
+
+  /** What a user types to get this directory's gateway back. With `~`, it holds for every account alike. */
+  startCommand(home = homedir()): string {
+    if (this.path === defaultPath()) return 'hookgate serve';
+    const [start, rest] = this.path.startsWith(home + sep)
+      ? ['~/', this.path.slice(home.length + 1)]
+      : ['', this.path];
+    return `hookgate serve --state-dir ${start}${/^[\w./-]+$/.test(rest) ? rest : shellQuote(rest)}`;
   }
 
   /** Creates the directory if need be, and makes it private to its owner. */

@@ -3,13 +3,18 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
-import { rememberServeOptions, type ServeOptions } from '../service/serve-options.js';
+import {
+  lastServeOptions,
+  rememberServeOptions,
+  serveArguments,
+  type ServeOptions,
+} from '../service/serve-options.js';
 import { stateOf } from './state-option.js';
 
 export function register(program: Command): void {
   program
     .command('serve')
-    .description('run the gateway')
+    .description('run the gateway; without options, as it was last started')
     .option('--port <n>', 'the port to listen on (default 7717; 0 picks a free one)', parsePort)
     .option('--listen <address>', 'the address to listen on (default 127.0.0.1)')
     .option(
@@ -17,7 +22,20 @@ export function register(program: Command): void {
       'the configuration (default hookgate.yaml in the state directory, if there is one)',
     )
     .option('--policy <dir>', "your organisation's policy: a directory, or a bundle from `policy build`")
-    .action((options: ServeOptions, command: Command) => serve(stateOf(command), options));
+    .option('--fresh', 'do not repeat the options of the last start')
+    .action(({ fresh, ...given }: ServeOptions & { fresh?: boolean }, command: Command) => {
+      const state = stateOf(command);
+      return serve(state, fresh || Object.keys(given).length > 0 ? given : repeatedOptions(state));
+    });
+}
+
+/** Refusals name the bare command, so it has to bring back the same policy, on the port that the hooks know. */
+function repeatedOptions(state: StateDirectory): ServeOptions {
+  const options = lastServeOptions(state);
+  const words = serveArguments(options);
+  if (words.length > 0)
+    console.error(`Starting as last time, with ${words.join(' ')}. To drop that, add --fresh.`);
+  return options;
 }
 
 function parsePort(text: string): number {
@@ -48,7 +66,7 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
     );
     rememberServeOptions(state, {
       ...options,
-      port: options.port === 0 ? Number(new URL(server.url).port) : options.port,
+      port: (options.port ?? config.port) === 0 ? Number(new URL(server.url).port) : options.port,
     });
     publishAddress(state, server.url);
     console.log(welcome(server.url, state));

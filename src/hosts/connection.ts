@@ -9,11 +9,11 @@ export { CLIENT_DEADLINE_SECONDS } from '../client/transport.js';
 export const HOST_DEADLINE_SECONDS = 60;
 
 /** What the model reads when the gateway gives no usable answer. */
-export const GATEWAY_UNAVAILABLE =
-  'Hookgate refused this call: its gateway did not answer. Tell the user to start it with: hookgate serve';
+export const gatewayUnavailable = ({ state, home }: Machine) =>
+  `Hookgate refused this call: its gateway did not answer. Tell the user to start it with: ${state.startCommand(home)}`;
 
-export const RESULT_UNCHECKED =
-  'The tool ran, but its result is withheld: the Hookgate gateway did not answer. Tell the user to start it with: hookgate serve';
+export const resultUnchecked = ({ state, home }: Machine) =>
+  `The tool ran, but its result is withheld: the Hookgate gateway did not answer. Tell the user to start it with: ${state.startCommand(home)}`;
 
 /** The account whose host is being wired. */
 export interface Machine {

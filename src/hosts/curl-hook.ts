@@ -1,9 +1,10 @@
 import { relative } from 'node:path';
 import { HookgateError } from '../errors.js';
+import { shellQuote } from '../shell-quote.js';
 import {
   CLIENT_DEADLINE_SECONDS,
   connectionHeaders,
-  GATEWAY_UNAVAILABLE,
+  gatewayUnavailable,
   type Connection,
   type Machine,
 } from './connection.js';
@@ -11,11 +12,6 @@ import type { FileEdit } from './file-edits.js';
 import { findProgram } from './programs.js';
 
 export const hostPath = (host: string) => `/v1/hosts/${host}`;
-
-/** Gemini CLI replaces `$NAME` even between single quotes, so nothing may follow a `$` directly. */
-export function shellQuote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`).replaceAll('$', () => "$''")}'`;
-}
 
 export function headerFilePath({ state }: Machine, host: string): string {
   return state.file(`${host}.headers`);
@@ -58,7 +54,7 @@ export interface CurlOptions {
 export function curlCommand(
   connection: Connection,
   host: string,
-  { otherwise = refuseWith(GATEWAY_UNAVAILABLE), managed = false }: CurlOptions = {},
+  { otherwise = refuseWith(gatewayUnavailable(connection)), managed = false }: CurlOptions = {},
 ): string {
   const path = headerFilePath(connection, host);
   const inHome = relative(connection.home, path);

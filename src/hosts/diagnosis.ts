@@ -107,14 +107,14 @@ async function examine(
         ],
       };
 
-    const { expected, ...call } = createProbe();
+    const call = createProbe();
     const refusal = await host.probe(machine, call);
     if (refusal === undefined)
       problems.push(error('A probe that should have been refused was let through.', reconnect));
-    else if (!refusal.includes(expected))
+    else if (!refusal.includes(call.expected))
       problems.push(
         error(
-          `A probe was not judged by the gateway at ${connection.url}, so every call is refused: ${refusal}`,
+          `A probe was not judged by the gateway at ${connection.url}, so every call is refused or its result withheld: ${refusal}`,
           reconnect,
         ),
       );

@@ -8,8 +8,23 @@ import { valueAt } from './setting-path.js';
 
 const PROBE_TIMEOUT_MS = 15_000;
 
+/**
+ * Sends the probe through the handler that judges calls and then through the
+ * one that checks results. Gives the first answer that is not the gateway's, or else the gateway's.
+ */
+export async function probeHandlers(
+  machine: Machine,
+  [before, after]: (Handler | undefined)[],
+  event: { hook_event_name: string; tool_name: string },
+  call: ProbeCall,
+): Promise<string | undefined> {
+  const refusal = await probeHandler(machine, before, event, call);
+  if (!refusal?.includes(call.expected) || !after) return refusal;
+  return probeHandler(machine, after, event, call);
+}
+
 /** Calls a handler as its host would, and gives the refusal in its answer, if there is one. */
-export async function probeHandler(
+async function probeHandler(
   machine: Machine,
   handler: Handler | undefined,
   event: { hook_event_name: string; tool_name: string },
@@ -22,7 +37,9 @@ export async function probeHandler(
       await (handler.type === 'http' ? post(handler, payload) : run(machine, handler, payload)),
     );
     const reason =
-      valueAt(reply, ['hookSpecificOutput', 'permissionDecisionReason']) ?? valueAt(reply, ['reason']);
+      valueAt(reply, ['hookSpecificOutput', 'permissionDecisionReason']) ??
+      valueAt(reply, ['hookSpecificOutput', 'updatedToolOutput', 'stdout']) ??
+      valueAt(reply, ['reason']);
     return typeof reason === 'string' ? reason : undefined;
   } catch (error) {
     return error instanceof SyntaxError ? undefined : messageOf((error as Error).cause ?? error);

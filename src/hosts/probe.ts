@@ -10,12 +10,14 @@ const PROBE_COMMAND = /^echo hookgate-doctor-probe ([0-9a-f]{16})$/;
 export interface ProbeCall {
   taskId: string;
   command: string;
+  /** What the gateway's refusal says, and no other. */
+  expected: string;
 }
 
 const reasonFor = (nonce: string) => `Probe ${nonce} from hookgate doctor, not an agent's call`;
 
 /** A dead gateway also leads to a refusal, so only one that repeats the nonce proves anything. */
-export function createProbe(): ProbeCall & { expected: string } {
+export function createProbe(): ProbeCall {
   const nonce = randomBytes(8).toString('hex');
   return {
     taskId: PROBE_SESSION,

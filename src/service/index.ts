@@ -7,7 +7,7 @@ import type { Problem } from '../hosts/host.js';
 import { packageFile } from '../package.js';
 import { launchd } from './launchd.js';
 import type { ServiceManager } from './manager.js';
-import { lastServeArguments } from './serve-options.js';
+import { lastServeOptions, serveArguments } from './serve-options.js';
 import { systemd } from './systemd.js';
 
 const MANAGERS: Partial<Record<NodeJS.Platform, ServiceManager>> = { linux: systemd, darwin: launchd };
@@ -33,7 +33,8 @@ export function serviceFile(machine: Machine, manager: ServiceManager): FileEdit
     'serve',
     '--state-dir',
     state.path,
-    ...lastServeArguments(state),
+    '--fresh',
+    ...serveArguments(lastServeOptions(state)),
   ];
   // `npx` and `npm run` put the project's own programs on PATH, and a repository must not supply its guard's.
   const path = (env.PATH ?? '')

@@ -10,7 +10,7 @@ export interface ServeOptions {
   policy?: string;
 }
 
-/** The service starts the gateway as it was last started, or it would lose its policy or its hosts' port. */
+/** The service and a bare `serve` start the gateway as it was last started, or it would lose its policy or its hosts' port. */
 export function rememberServeOptions(
   state: StateDirectory,
   { port, listen, config, policy }: ServeOptions,
@@ -19,9 +19,10 @@ export function rememberServeOptions(
   state.write(FILE, JSON.stringify({ v: 1, options }));
 }
 
-export function lastServeArguments(state: StateDirectory): string[] {
-  const { options = {} } = JSON.parse(state.read(FILE) || '{}') as {
-    options?: Record<string, string | number>;
-  };
+export function lastServeOptions(state: StateDirectory): ServeOptions {
+  return (JSON.parse(state.read(FILE) || '{}') as { options?: ServeOptions }).options ?? {};
+}
+
+export function serveArguments(options: ServeOptions): string[] {
   return Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)]);
 }

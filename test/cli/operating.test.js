@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { CLI, launch } from '../support/cli.js';
 import { startGateway } from '../support/gateway.js';
 import { replaceInFile, writeFiles } from '../support/scratch.js';
 import { DUMMY_SECRET } from '../system/hosts/connected.js';
@@ -95,6 +96,27 @@ test('doctor tells a working hook from one that lets calls through or never reac
   });
 });
 
+test('the command that a refusal names brings back the same policy on the same port', async () => {
+  const gateway = await startGateway({
+    home: { 'project/rules/policy.yaml': 'environment: { remove: [DEPLOY_VALUE] }\n' },
+    args: ['--policy', 'rules'],
+  });
+  await gateway.hookgate('connect', 'gemini-cli');
+  await gateway.stop();
+
+  // Another terminal, which knows nothing of the state directory.
+  const terminal = { env: { HOME: gateway.home, PATH: gateway.bin }, cwd: gateway.home };
+  const { command } = JSON.parse(readFileSync(join(gateway.home, GEMINI), 'utf8')).hooks.BeforeTool[0]
+    .hooks[0];
+  const { stderr } = await launch('/bin/sh', ['-c', command], terminal).done;
+  const named = /start it with: (.*)/.exec(stderr)[1];
+  expect(named).toBe(`hookgate serve --state-dir ${gateway.state}`);
+  const { output } = launch(process.execPath, [CLI, ...named.split(' ').slice(1)], terminal);
+  await expect.poll(() => output.stdout, { timeout: 60_000 }).toContain(`listening on ${gateway.url}\n`);
+  expect(output.stderr).toContain('--fresh');
+  expect((await gateway.hookgate('connect', 'gemini-cli')).stdout).toContain('DEPLOY_VALUE');
+});
+
 test('doctor reports a policy that did not load again', async () => {
   const gateway = await startGateway({ state: LISTING });
   writeFiles(gateway.state, { 'policy/policy.yaml': 'mode: sometimes\n' });
@@ -128,7 +150,7 @@ test.runIf(process.platform === 'linux')(
       stdout: expect.stringContaining('takes over'),
     });
     expect(readFileSync(unit, 'utf8')).toContain(
-      `"--port" "${new URL(gateway.url).port}" "--policy" "${gateway.project}/rules"`,
+      `"--fresh" "--port" "${new URL(gateway.url).port}" "--policy" "${gateway.project}/rules"`,
     );
 
     await gateway.hookgate('uninstall');

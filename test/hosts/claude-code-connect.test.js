@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { launch, scratchMachine } from '../support/cli.js';
@@ -69,6 +69,30 @@ test.each(['2.1.295', '2.10.0'])(
   },
 );
 
+test.each([
+  ['its folder is a repository', { '.claude/.git/HEAD': '' }],
+  ['the home is a repository', { '.git/HEAD': '' }],
+  ['its folder is a link', { 'dotfiles/settings.json': '{}' }, 'dotfiles'],
+])('the settings get no token when %s', async (_name, home, target) => {
+  const gateway = await startGateway({ home });
+  if (target) symlinkSync(target, join(gateway.home, '.claude'));
+  pretendVersion(gateway, '2.1.358');
+  expect((await gateway.hookgate('connect', 'claude-code')).stdout).toContain('Every hook uses curl');
+  expect(textOf(gateway)).not.toContain(gateway.token('agent'));
+});
+
+test('doctor notices a broken hook for results, and connect a machine without curl', async () => {
+  const gateway = await startGateway();
+  pretendVersion(gateway, '2.1.358');
+  await gateway.hookgate('connect', 'claude-code');
+  rmSync(join(gateway.bin, 'curl'));
+  expect(await gateway.hookgate('doctor')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('result is withheld'),
+  });
+  expect((await gateway.hookgate('connect', 'claude-code')).stdout).toContain('result is not withheld');
+});
+
 test('an older version gets curl, which holds no token and blocks on anything but our reply', async () => {
   const machine = scratchMachine();
   machine.state = machine.env.HOOKGATE_STATE_DIR = join(machine.root, "it's $HOME é");
@@ -93,6 +117,9 @@ test('an older version gets curl, which holds no token and blocks on anything bu
   await gateway.stop();
   const blocked = { code: 2, stdout: '', stderr: expect.stringContaining('hookgate serve') };
   expect(await hook('ls')).toMatchObject(blocked);
+  const { command } = JSON.parse(textOf(gateway)).hooks.PostToolUse[0].hooks[0];
+  const { stdout } = await launch('/bin/sh', ['-c', command], { env: gateway.env, input: '{}' }).done;
+  expect(JSON.parse(stdout).hookSpecificOutput.updatedToolOutput.stdout).toContain('withheld');
   const nonsense = ['', 'OK', '{"ok":true}', '{"hookSpecificOutput":{"hookEventName":"Pre'];
   await serveForTest((_request, response) => response.end(nonsense.pop()), Number(new URL(gateway.url).port));
   while (nonsense.length > 0) expect(await hook('ls')).toMatchObject(blocked);

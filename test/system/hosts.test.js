@@ -83,7 +83,9 @@ describe.each(DRIVERS.map((driver) => [driver.label ?? driver.name, driver]))('%
     expect(JSON.parse(stdout).hosts).toMatchObject([{ name: driver.name, status: 'enforcing' }]);
     expect(code).toBe(0);
     const own = (await records()).filter(({ host, kind }) => host === driver.name && kind === 'decision');
-    expect(own).toMatchObject([{ taskId: 'hookgate-doctor', findings: [{ rule: 'doctor_probe' }] }]);
+    expect(own).not.toEqual([]);
+    for (const record of own)
+      expect(record).toMatchObject({ taskId: 'hookgate-doctor', findings: [{ rule: 'doctor_probe' }] });
   });
 
   test('with the gateway stopped the tool does not run, and the model learns what recovers', async () => {

@@ -1,9 +1,11 @@
-import { join, resolve } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { shellQuote } from '../../shell-quote.js';
 import { withheldNote } from '../added-settings.js';
 import {
   connectionHeaders,
   HOST_DEADLINE_SECONDS,
-  RESULT_UNCHECKED,
+  resultUnchecked,
   type Connection,
   type Machine,
 } from '../connection.js';
@@ -14,7 +16,6 @@ import {
   headerFilePath,
   hostPath,
   requireCurl,
-  shellQuote,
 } from '../curl-hook.js';
 import { HookSettings, type Handler } from '../hook-settings.js';
 import type { Plan } from '../host.js';
@@ -29,7 +30,8 @@ export const TOOL_EVENTS = ['PreToolUse', 'PermissionRequest', 'PostToolUse', 'P
 export const FIRST_VERSION_WITH_ON_FAILURE = '2.1.295';
 
 /** When an HTTP hook fails, its URL is all that the model is shown. A fragment is never sent. */
-const RECOVERY_HINT = '#if-this-fails-the-user-must-run-hookgate-serve';
+const recoveryHint = ({ state, home }: Machine) =>
+  `#if-this-fails-the-user-must-run:${encodeURI(state.startCommand(home)).replaceAll('%20', '+')}`;
 
 export const readSettings = (path: string) => new HookSettings(path, hostPath(HOST));
 
@@ -55,14 +57,24 @@ export function managedSettings(machine: Machine): HookSettings | undefined {
   return settings.handlers('PreToolUse').length > 0 ? settings : undefined;
 }
 
+/** People keep their settings in a repository: the folder itself, their whole home, or one that they link to. */
+function mayBeShared({ path, isLink }: HookSettings): boolean {
+  const folder = dirname(path);
+  return (
+    isLink ||
+    lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink() ||
+    [folder, dirname(folder)].some((place) => existsSync(join(place, '.git')))
+  );
+}
+
 /** Why the native HTTP hook, which is the faster one, cannot be used. */
 function reasonForCurl(connection: Connection, settings: HookSettings): string | undefined {
   const version = programVersion(connection, 'claude');
   if (!version) return '`claude` is not on PATH, so its version is unknown';
   if (isOlder(version, FIRST_VERSION_WITH_ON_FAILURE))
     return `before ${FIRST_VERSION_WITH_ON_FAILURE}, Claude Code runs the tool when an HTTP hook fails, and this is ${version}`;
-  if (settings.isLink)
-    return 'the settings file is a link, perhaps into a repository, where a token must not go';
+  if (mayBeShared(settings))
+    return 'the settings are in a repository, or behind a link that may lead to one, where a token must not go';
   return settings.values.allowedHttpHookUrls
     ? 'the settings limit HTTP hooks with allowedHttpHookUrls'
     : undefined;
@@ -78,18 +90,18 @@ function handlers(
     command: curlCommand(connection, HOST, { otherwise, managed }),
     ...closed,
   });
-  const url = connection.url + hostPath(HOST) + RECOVERY_HINT;
+  const url = connection.url + hostPath(HOST) + recoveryHint(connection);
   const usual = http ? { type: 'http', url, headers: connectionHeaders(connection), ...closed } : curl();
   // No failure of this hook hides a result. Only a reply does, and only a command can give one by itself.
   const withhold = {
     hookSpecificOutput: {
       hookEventName: 'PostToolUse',
-      updatedToolOutput: noticeForAnyTool(RESULT_UNCHECKED),
+      updatedToolOutput: noticeForAnyTool(resultUnchecked(connection)),
     },
   };
   const afterSuccess = curlObstacle(connection)
     ? usual
-    : curl(`echo ${shellQuote(JSON.stringify(withhold))}`);
+    : curl(`printf %s ${shellQuote(JSON.stringify(withhold))}`);
   // The list is in the command, so a session is scrubbed even if it starts while the gateway is down.
   const scrub = `echo 'unset ${connection.withheldVariables.join(' ')}' >> "$CLAUDE_ENV_FILE" # Hookgate ${hostPath(HOST)}`;
   return {
@@ -112,6 +124,7 @@ export function connect(connection: Connection): Plan {
   const settings = userSettings(connection);
   const curlReason = reasonForCurl(connection, settings);
   if (curlReason) requireCurl(connection, HOST);
+  const obstacle = curlObstacle(connection);
   for (const [event, handler] of Object.entries(handlers(connection, { http: !curlReason })))
     settings.setHandler(event, handler);
   return {
@@ -120,7 +133,8 @@ export function connect(connection: Connection): Plan {
       { path: settings.path, content: settings.content, secret: !curlReason },
     ],
     notes: [
-      ...(curlReason ? [`The hook uses curl, because ${curlReason}.`] : []),
+      ...(curlReason ? [`Every hook uses curl, because ${curlReason}.`] : []),
+      ...(obstacle ? [`A result is not withheld if the gateway stops during its call: ${obstacle}.`] : []),
       ...withheldNote(connection.withheldVariables, HOST),
     ],
   };

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../connection.js';
 import type { Host } from '../host.js';
-import { probeHandler } from '../installed-hook.js';
+import { probeHandlers } from '../installed-hook.js';
 import { findProgram } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { adapter } from './adapter.js';
@@ -28,9 +28,9 @@ export const claudeCode: Host = {
   disconnect,
   managed,
   probe: (machine, call) =>
-    probeHandler(
+    probeHandlers(
       machine,
-      inForce(machine).handlers('PreToolUse')[0],
+      ['PreToolUse', 'PostToolUse'].map((event) => inForce(machine).handlers(event)[0]),
       { hook_event_name: 'PreToolUse', tool_name: 'Bash' },
       call,
     ),

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { AddedSettings, withheldNote } from '../added-settings.js';
-import { HOST_DEADLINE_SECONDS, RESULT_UNCHECKED, type Connection, type Machine } from '../connection.js';
+import { HOST_DEADLINE_SECONDS, resultUnchecked, type Connection, type Machine } from '../connection.js';
 import { curlCommand, headerFile, headerFilePath, hostPath, refuseWith, requireCurl } from '../curl-hook.js';
 import { HookSettings, type Handler } from '../hook-settings.js';
 import type { Plan } from '../host.js';
@@ -28,10 +28,10 @@ export const userConfig = (machine: Machine) => readConfig(join(codexHome(machin
 export const managedPath = (machine: Machine) =>
   systemPath(machine, { linux: '/etc/codex/requirements.toml' });
 
-/** Our PreToolUse handler in the administrator's file, if it is there. */
-export function managedHandler(machine: Machine): Handler | undefined {
+/** Our handler in the administrator's file, if it is there. */
+export function managedHandler(machine: Machine, event = 'PreToolUse'): Handler | undefined {
   const [requirements] = readable([managedPath(machine)], readConfig);
-  const groups = [requirements?.get(['hooks', 'PreToolUse']) ?? []].flat() as { hooks?: Handler[] }[];
+  const groups = [requirements?.get(['hooks', event]) ?? []].flat() as { hooks?: Handler[] }[];
   return groups
     .flatMap(({ hooks }) => hooks ?? [])
     .find(({ command }) => String(command).includes(hostPath(HOST)));
@@ -49,7 +49,7 @@ function handlers(connection: Connection, options: { managed?: boolean } = {}): 
     SessionStart: handler('true'),
     PreToolUse: closed(),
     PermissionRequest: closed(),
-    PostToolUse: closed(refuseWith(RESULT_UNCHECKED)),
+    PostToolUse: closed(refuseWith(resultUnchecked(connection))),
   };
 }
 

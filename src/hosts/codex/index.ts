@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../host.js';
-import { probeHandler } from '../installed-hook.js';
+import { probeHandlers } from '../installed-hook.js';
 import { findProgram } from '../programs.js';
 import { adapter } from './adapter.js';
 import {
@@ -29,8 +29,10 @@ export const codex: Host = {
   disconnect,
   managed,
   probe(machine, call) {
-    const handler = managedHandler(machine) ?? userHooks(machine).handlers('PreToolUse')[0];
-    return probeHandler(machine, handler, { hook_event_name: 'PreToolUse', tool_name: 'Bash' }, call);
+    const handlers = ['PreToolUse', 'PostToolUse'].map(
+      (event) => managedHandler(machine, event) ?? userHooks(machine).handlers(event)[0],
+    );
+    return probeHandlers(machine, handlers, { hook_event_name: 'PreToolUse', tool_name: 'Bash' }, call);
   },
   problems,
 };

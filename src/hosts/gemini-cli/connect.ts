@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { AddedSettings, withheldNote } from '../added-settings.js';
-import { HOST_DEADLINE_SECONDS, RESULT_UNCHECKED, type Connection, type Machine } from '../connection.js';
+import { HOST_DEADLINE_SECONDS, resultUnchecked, type Connection, type Machine } from '../connection.js';
 import { curlCommand, headerFile, headerFilePath, hostPath, refuseWith, requireCurl } from '../curl-hook.js';
 import { HookSettings, type Handler } from '../hook-settings.js';
 import type { Plan } from '../host.js';
@@ -39,7 +39,7 @@ function handlers(connection: Connection, options: { managed?: boolean } = {}): 
     command: curlCommand(connection, HOST, { ...options, otherwise }),
     timeout: HOST_DEADLINE_SECONDS * 1000,
   });
-  return { BeforeTool: handler(), AfterTool: handler(refuseWith(RESULT_UNCHECKED)) };
+  return { BeforeTool: handler(), AfterTool: handler(refuseWith(resultUnchecked(connection))) };
 }
 
 function scrubNotes({ withheldVariables }: Connection): string[] {

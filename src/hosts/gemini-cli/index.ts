@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Machine } from '../connection.js';
 import type { Host } from '../host.js';
-import { probeHandler } from '../installed-hook.js';
+import { probeHandlers } from '../installed-hook.js';
 import { findProgram } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { adapter } from './adapter.js';
@@ -24,9 +24,9 @@ export const geminiCli: Host = {
   disconnect,
   managed,
   probe: (machine, call) =>
-    probeHandler(
+    probeHandlers(
       machine,
-      inForce(machine).handlers('BeforeTool')[0],
+      EVENTS.map((event) => inForce(machine).handlers(event)[0]),
       { hook_event_name: 'BeforeTool', tool_name: 'run_shell_command' },
       call,
     ),
