@@ -82,32 +82,32 @@ const REQUESTS = [
     },
   ]),
   ...[
-    ['codex', 'PreToolUse', 'Bash'],
-    ['codex', 'PermissionRequest', 'Bash'],
-    ['codex', 'PostToolUse', 'Bash', 'text'],
+    ['/v1/hosts/codex', 'PreToolUse', 'Bash'],
+    ['/v1/hosts/codex', 'PermissionRequest', 'Bash'],
+    ['/v1/hosts/codex', 'PostToolUse', 'Bash', 'text'],
     [
-      'codex',
+      '/v1/hosts/codex',
       'PostToolUse',
       'mcp__server__tool',
       { content: [{ type: 'text', text: 'text' }], isError: true },
     ],
-    ['gemini-cli', 'BeforeTool', 'run_shell_command'],
+    ['/v1/hosts/gemini-cli', 'BeforeTool', 'run_shell_command'],
     [
-      'gemini-cli',
+      '/v1/hosts/gemini-cli',
       'AfterTool',
       'run_shell_command',
       { llmContent: 'text', returnDisplay: 'text', error: { message: 'text' } },
     ],
-    ['gemini-cli', 'AfterTool', 'mcp_server_tool', { llmContent: [{ text: 'text' }] }],
-  ].map(([host, hook_event_name, tool_name, tool_response]) => [
-    `/v1/hosts/${host}`,
+    ['/v1/hosts/gemini-cli', 'AfterTool', 'mcp_server_tool', { llmContent: [{ text: 'text' }] }],
+  ].map(([path, hook_event_name, tool_name, tool_response]) => [
+    path,
     {
       hook_event_name,
       session_id: 'task',
       cwd: '/work',
       tool_name,
       tool_input: args,
-      ...(host === 'codex' && { tool_use_id: 'call' }),
+      ...(path.endsWith('codex') && { tool_use_id: 'call' }),
       ...(tool_response && { tool_response }),
       ...(tool_name === 'mcp_server_tool' && {
         mcp_context: { server_name: 'server', tool_name: 'tool', args: ['a'] },
