@@ -13,6 +13,7 @@ import { CONTAINERS } from './containers.js';
 import { DATABASES } from './databases.js';
 import { FILES } from './files.js';
 import { FINDERS } from './finders.js';
+import { FORGES } from './forges.js';
 import { GIT } from './git.js';
 import { INTERPRETERS, runFile } from './interpreters.js';
 import { NETWORK } from './network.js';
@@ -32,6 +33,7 @@ export const PROGRAM_TABLES = [
   DATABASES,
   FILES,
   FINDERS,
+  FORGES,
   GIT,
   INTERPRETERS,
   NETWORK,
