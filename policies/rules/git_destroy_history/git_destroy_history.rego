@@ -28,6 +28,10 @@ _destroys("branch", command) if {
 	calls.is_shared_branch(command.operands[0])
 }
 
+_destroys("checkout", command) if _resets_shared_branch(command, "-B")
+
+_destroys("switch", command) if _resets_shared_branch(command, "--force-create")
+
 _destroys("update-ref", command) if "-d" in command.flags
 
 _destroys("gc", command) if command.values["--prune"] in {"now", "all"}
@@ -36,4 +40,10 @@ _destroys("filter-repo", command) if not "--analyze" in command.flags
 
 _destroys(subcommand, _) if {
 	subcommand in {"stash drop", "stash clear", "reflog expire", "reflog delete", "prune", "filter-branch"}
+}
+
+# Without a start point the branch is made from the work at hand.
+_resets_shared_branch(command, flag) if {
+	calls.is_shared_branch(command.values[flag])
+	command.operands != []
 }

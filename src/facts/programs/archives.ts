@@ -34,7 +34,9 @@ function tar(call: Call): Flow {
 }
 
 function zip(call: Call, [archive, ...members]: string[]): Flow {
-  return call.writeOrPrint(archive, flowOf([call.readAll(members, true)]));
+  const contents = flowOf([call.readAll(members, true)]);
+  if (call.has('--move')) for (const name of members) call.remove(name, { recursive: true, moved: true });
+  return call.writeOrPrint(archive, contents);
 }
 
 export const ARCHIVES: Programs = {
@@ -42,7 +44,7 @@ export const ARCHIVES: Programs = {
   zip: {
     describe(call) {
       const end = call.args.findIndex((word) => word === '-x' || word === '--exclude');
-      call.parse(end < 0 ? call.args : call.args.slice(0, end), { options: 'P|password= b= n=' });
+      call.parse(end < 0 ? call.args : call.args.slice(0, end), { options: 'P|password= b= n= m|move' });
       return zip(call, call.operands);
     },
   },

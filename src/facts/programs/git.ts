@@ -116,8 +116,7 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
     clone(call: Call) {
       const [url = '', folder = lastSegment(url).replace(/\.git$/, '')] = call.operands;
       call.analysis.noteClone(folder, call.scope);
-      // A clone overwrites nothing, but one into a skills folder installs a skill.
-      if (/\/skills?(\/|$)/i.test(call.analysis.pathOf(folder, call.scope) ?? '')) call.write(folder);
+      call.write(folder);
       return contact(call);
     },
     status: () => flowOf([], undefined, Mark.changedFiles),
