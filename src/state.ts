@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { writeFileSync } from 'atomically';
 import envPaths from 'env-paths';
 import { HookgateError, messageOf } from './errors.js';
@@ -26,10 +26,14 @@ export class StateDirectory {
   /** What a user types to get this directory's gateway back. With `~`, it holds for every account alike. */
   startCommand(home = homedir()): string {
     if (this.path === defaultPath()) return 'hookgate serve';
-    const [start, rest] = this.path.startsWith(home + sep)
-      ? ['~/', this.path.slice(home.length + 1)]
-      : ['', this.path];
-    return `hookgate serve --state-dir ${start}${/^[\w./-]+$/.test(rest) ? rest : shellQuote(rest)}`;
+    const path = this.portablePath(home);
+    const word = /^[\w~./-]+$/.test(path) ? path : shellQuote(path).replace(/^'~\//, "~/'");
+    return `hookgate serve --state-dir ${word}`;
+  }
+
+  /** The path, with `~` for `home`. */
+  portablePath(home: string): string {
+    return this.path.startsWith(`${home}/`) ? `~${this.path.slice(home.length)}` : this.path;
   }
 
   /** Creates the directory if need be, and makes it private to its owner. */

@@ -1,13 +1,13 @@
 /**
  * The client that in-host plugins are bundled with. It imports only Node's own modules, reads no environment
- * variable, and does nothing that can fail until it is asked something.
+ * variable but the home, and does nothing that can fail until it is asked something.
  */
 import type { Effect, Finding } from '../hooks/finding.js';
 import type { HookInput, HookOutput, PluginHookName, ToolResult } from '../hooks/schemas.js';
 import { HOOK_OUTPUTS, REPLIES, type Check } from './replies.js';
-import { reasonOf, Transport, unreadableReply, type Address } from './transport.js';
+import { reasonOf, Transport, type Address } from './transport.js';
 
-export { CLIENT_DEADLINE_SECONDS, GatewayError, isObject } from './transport.js';
+export { CLIENT_DEADLINE_SECONDS, GatewayError, isObject, tokenPath } from './transport.js';
 
 export interface ClientSettings extends Address {
   host?: string;
@@ -131,7 +131,7 @@ export class Client {
   ): Promise<WireOutput<Hook>> {
     const body = { input, output, context: { ...this.#claim, ...context } };
     const reply = await this.request(`/v1/hooks/${hook}`, body, { signal });
-    if (!HOOK_OUTPUTS[hook](reply.output)) throw unreadableReply();
+    if (!HOOK_OUTPUTS[hook](reply.output)) throw this.#transport.unreadable();
     return reply.output as WireOutput<Hook>;
   }
 
@@ -177,7 +177,7 @@ export class Client {
 
   async #post<Reply>(path: string, body: object, fits: Check, signal?: AbortSignal): Promise<Reply> {
     const reply = await this.request(path, { ...body, ...this.#claim }, { signal });
-    if (!fits(reply)) throw unreadableReply();
+    if (!fits(reply)) throw this.#transport.unreadable();
     return reply as Reply;
   }
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
+import { homedir } from 'node:os';
 
 /** Shorter than any host's own deadline, so that it is always we who give up, and refuse. */
 export const CLIENT_DEADLINE_SECONDS = 55;
@@ -10,11 +11,15 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface Address {
   url: string;
-  /** Read for every request, so that a new token needs no restart. */
+  /** Read for every request, so that a new token needs no restart. It may start with `~/`. */
   tokenFile?: string;
   token?: string;
   deadlineMs?: number;
+  /** What the user types to start the gateway, if that is more than `hookgate serve`. */
+  startCommand?: string;
 }
+
+export const tokenPath = ({ tokenFile = '' }: Address) => tokenFile.replace(/^~(?=\/)/, homedir);
 
 /** The gateway gave no usable answer. The message says why, and what the user can do. */
 export class GatewayError extends Error {
@@ -23,7 +28,7 @@ export class GatewayError extends Error {
   code?: unknown;
 }
 
-export const START_ADVICE = 'Tell the user to start it with: hookgate serve';
+const startAdvice = (command = 'hookgate serve') => `Tell the user to start it with: ${command}`;
 export const DOCTOR_ADVICE = 'Tell the user to run: hookgate doctor';
 
 export const reasonOf = (thrown: unknown) => (thrown instanceof Error ? thrown.message : String(thrown));
@@ -44,14 +49,21 @@ export class Transport {
     const { status, text } = await this.#exchange(path, headers, serialise(body), signal).catch(
       (cause: unknown) => {
         if (signal?.aborted) throw new GatewayError('the call was cancelled.', { cause });
-        throw new GatewayError(`its gateway did not answer (${reasonOf(cause)}). ${START_ADVICE}`, { cause });
+        throw new GatewayError(
+          `its gateway did not answer (${reasonOf(cause)}). ${startAdvice(this.address.startCommand)}`,
+          { cause },
+        );
       },
     );
     const reply = parseObject(text);
     if (status === 200 && reply) return reply;
-    if (typeof reply?.detail !== 'string') throw unreadableReply();
+    if (typeof reply?.detail !== 'string') throw this.unreadable();
     const problem = new GatewayError(`its gateway answered ${status}: ${reply.detail}\n${DOCTOR_ADVICE}`);
     throw Object.assign(problem, { code: reply.code });
+  }
+
+  unreadable(): GatewayError {
+    return unreadableReply(this.address.startCommand);
   }
 
   close(): void {
@@ -60,9 +72,12 @@ export class Transport {
 
   #token(): string {
     try {
-      return (this.address.token ?? readFileSync(this.address.tokenFile ?? '', 'utf8')).trim();
+      return (this.address.token ?? readFileSync(tokenPath(this.address), 'utf8')).trim();
     } catch (cause) {
-      throw new GatewayError(`its token cannot be read (${reasonOf(cause)}). ${START_ADVICE}`, { cause });
+      throw new GatewayError(
+        `its token cannot be read (${reasonOf(cause)}). ${startAdvice(this.address.startCommand)}`,
+        { cause },
+      );
     }
   }
 
@@ -109,8 +124,10 @@ export class Transport {
   }
 }
 
-export function unreadableReply(): GatewayError {
-  return new GatewayError(`what answers at its gateway's address is not Hookgate. ${START_ADVICE}`);
+export function unreadableReply(startCommand?: string): GatewayError {
+  return new GatewayError(
+    `what answers at its gateway's address is not Hookgate. ${startAdvice(startCommand)}`,
+  );
 }
 
 function serialise(body: unknown): string | undefined {

@@ -47,5 +47,5 @@ export function sidecar(options: SidecarOptions = {}): Gate {
   const { stateDir, url, token, host = DEFAULT_HOST, user, ...session } = options;
   const state = new StateDirectory(stateDir);
   const address = { url: url ?? new RunningGateway(state).url, token, tokenFile: state.file('agent.token') };
-  return new Gate(new Client({ ...address, host, user }), session);
+  return new Gate(new Client({ ...address, startCommand: state.startCommand(), host, user }), session);
 }

@@ -12,11 +12,17 @@ const SETTINGS_LINE = /^const HOOKGATE_SETTINGS = (.*);$/m;
  * under its settings. It holds the place of the token and not the token, so it may go wherever settings go.
  */
 export function inHostPlugin({ url, state, user, home }: Connection, host: string): string {
-  const settings: ClientSettings = { url, tokenFile: state.file('agent.token'), host, user, home };
-  return withSettings(host, settings);
+  const startCommand = state.startCommand(home);
+  return withSettings(host, { url, tokenFile: state.file('agent.token'), startCommand, host, user, home });
 }
 
-export function withSettings(host: string, settings: ClientSettings): string {
+/** One file serves every account, so it names none: the token is looked for below the home of whoever runs it. */
+export function managedPlugin({ url, state, home }: Connection, host: string): string {
+  const tokenFile = `${state.portablePath(home)}/agent.token`;
+  return withSettings(host, { url, tokenFile, startCommand: state.startCommand(home), host });
+}
+
+function withSettings(host: string, settings: ClientSettings): string {
   return [
     `// Written by "hookgate connect ${host}". To remove it: hookgate disconnect ${host}`,
     `const HOOKGATE_SETTINGS = ${JSON.stringify(settings)};`,

@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { importInstalled } from '../../src/hosts/in-host-plugin.js';
+import { opencode } from '../../src/hosts/opencode/index.js';
+import { StateDirectory } from '../../src/state.js';
+import { launch } from '../support/cli.js';
+import { startGateway } from '../support/gateway.js';
 import { writeFiles } from '../support/scratch.js';
 import { connectHost } from '../system/hosts/connected.js';
 
@@ -74,4 +78,27 @@ test('the installed file stands alone, holds no token, and never replaces a file
   expect((await gateway.hookgate('connect', 'opencode')).stderr).toContain('not written by Hookgate');
   await gateway.hookgate('disconnect', 'opencode');
   expect(readFileSync(path, 'utf8')).toBe('// Mine');
+});
+
+test("an administrator's plugin uses the token of whoever runs it, and names the command that recovers", async () => {
+  const gateway = await startGateway();
+  const administrator = {
+    state: new StateDirectory('/home/admin/state'),
+    home: '/home/admin',
+    user: 'admin',
+  };
+  const [{ content }] = opencode.managed({ ...administrator, env: {}, url: gateway.url }).edits;
+  writeFiles(gateway.root, {
+    'plugin.mjs': content,
+    'host.mjs': `import plugin from './plugin.mjs';
+      const hooks = await plugin.server({ directory: '/work', worktree: '/' });
+      await hooks['tool.execute.before']({ tool: 'bash', sessionID: 's' }, { args: { command: 'ls' } });`,
+  });
+  const call = () =>
+    launch(process.execPath, ['host.mjs'], { cwd: gateway.root, env: { HOME: gateway.root } }).done;
+
+  expect(await call()).toMatchObject({ code: 0 });
+  expect((await gateway.records('kind=decision'))[0].user).not.toBe('admin');
+  await gateway.stop();
+  expect((await call()).stderr).toContain('hookgate serve --state-dir ~/state');
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Host } from '../host.js';
-import { inHostPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
+import { managedPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
 import { findProgram } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { probe, problems } from './doctor.js';
@@ -41,7 +41,7 @@ export const opencode: Host = {
     const settings = `${JSON.stringify({ plugin: [pathToFileURL(plugin).href] }, null, 2)}\n`;
     return {
       edits: [
-        { path: plugin, content: inHostPlugin(connection, HOST) },
+        { path: plugin, content: managedPlugin(connection, HOST) },
         { path: join(managedDirectory(connection), 'opencode.json'), content: settings },
       ],
       notes: [

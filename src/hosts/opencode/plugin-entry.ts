@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { Client, type ClientSettings } from '../../client/index.js';
+import { Client, tokenPath, type ClientSettings } from '../../client/index.js';
 import { markLoaded } from './plugin/load-mark.js';
 import { hooksForV1, type ContextV1 } from './plugin/v1.js';
 import { registerForV2, type ContextV2 } from './plugin/v2.js';
@@ -15,7 +15,7 @@ export default {
   id: 'hookgate',
 
   server(context: ContextV1) {
-    const hooks = hooksForV1(client, context, dirname(HOOKGATE_SETTINGS.tokenFile ?? ''));
+    const hooks = hooksForV1(client, context, dirname(tokenPath(HOOKGATE_SETTINGS)));
     markLoaded(context.directory);
     return Promise.resolve(hooks);
   },

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Connection, Machine } from '../connection.js';
 import type { FileEdit } from '../file-edits.js';
 import type { Host, Problem } from '../host.js';
-import { importInstalled, inHostPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
+import { importInstalled, managedPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
 import type { ProbeCall } from '../probe.js';
 import { findProgram } from '../programs.js';
 import type plugin from './plugin-entry.js';
@@ -95,7 +95,7 @@ export const opendesk: Host = {
     const folder = join(MANAGED_DIRECTORY, 'hookgate');
     return {
       edits: [
-        { path: join(folder, ENTRY), content: inHostPlugin(connection, HOST) },
+        { path: join(folder, ENTRY), content: managedPlugin(connection, HOST) },
         manifest(folder, { system: true }),
       ],
       notes: [
