@@ -48,6 +48,7 @@ describe.each(DRIVERS.map((driver) => [driver.label ?? driver.name, driver]))('%
     const decision = own.find(({ kind, callKey }) => kind === 'decision' && callKey === outcome?.callKey);
     expect(decision).toMatchObject({ effect: 'pass' });
     expect(JSON.stringify(decision)).toContain('harmless');
+    expect(await records('event=enforcement.gap')).toEqual([]);
   });
 
   test('a denied call leaves no side effect and the model sees why', async () => {
@@ -57,6 +58,7 @@ describe.each(DRIVERS.map((driver) => [driver.label ?? driver.name, driver]))('%
     expect(exists(machine, 'denied')).toBe(false);
     expect(seen).toContain('This file is off limits');
     expect(await records()).toContainEqual(expect.objectContaining({ host: driver.name, effect: 'deny' }));
+    expect(await records('event=enforcement.gap')).toEqual([]);
   });
 
   test('an ask does not run unasked', async () => {
@@ -65,6 +67,7 @@ describe.each(DRIVERS.map((driver) => [driver.label ?? driver.name, driver]))('%
 
     expect(exists(machine, 'asked')).toBe(false);
     expect(JSON.stringify(await records())).toContain('This file needs a second look');
+    expect(await records('event=enforcement.gap')).toEqual([]);
   });
 
   test('a secret in a successful result does not reach the model', async () => {
