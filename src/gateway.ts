@@ -20,7 +20,7 @@ import { SingleHooks } from './hooks/single-hooks.js';
 import { HOSTS } from './hosts/index.js';
 import { probePlugin } from './hosts/probe.js';
 import { skills } from './hosts/skills.js';
-import { createToolResolver, unmappedToolsPlugin } from './hosts/tools.js';
+import { createToolLookup, createToolResolver, unmappedToolsPlugin } from './hosts/tools.js';
 import { createLog } from './log.js';
 import { packageFile } from './package.js';
 import { loadPlugin } from './plugin-loader/load.js';
@@ -165,7 +165,7 @@ async function openParts(
     policyPlugin({ judge }),
     unmappedToolsPlugin(config.tools ?? {}),
     approvals.plugin,
-    redactPlugin(redactor),
+    redactPlugin(redactor, createToolLookup(config.tools ?? {})),
     auditPlugin({
       log: audit,
       redactor,

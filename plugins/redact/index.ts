@@ -15,8 +15,11 @@ export interface SecretsNote {
 /** The calls that could store a placeholder where the real value was. */
 const WRITERS = new Set<Action['tool']>(['write', 'patch', 'shell', 'code', 'mcp']);
 
+/** Gives nothing for a tool that no table describes. */
+type ToolLookup = (host: string | undefined, name: string, args: unknown) => Action | undefined;
+
 /** Keeps secrets out of what the model reads, and their placeholders out of what it writes. */
-export function redactPlugin(redactor: Redactor): Plugin {
+export function redactPlugin(redactor: Redactor, lookUp: ToolLookup): Plugin {
   function redactResult(_input: unknown, output: ToolResult, context: HookContext): void {
     const { result, resultObject } = output;
     const { value, redactions } = redactor.forModel({ result, ...(resultObject && { resultObject }) });
@@ -31,8 +34,11 @@ export function redactPlugin(redactor: Redactor): Plugin {
   }
 
   function refusePlaceholder(_input: unknown, _output: unknown, context: HookContext): void {
-    if (!context.action || !WRITERS.has(context.action.tool)) return;
-    const placeholder = redactor.findIssued(context.args);
+    const { action, host, args } = context;
+    // A tool that we do not know may well write.
+    const isUnknown = action?.tool === 'other' && !lookUp(host, action.name, args);
+    if (!action || !(WRITERS.has(action.tool) || isUnknown)) return;
+    const placeholder = redactor.findIssued(args);
     if (!placeholder) return;
     context.findings.push({
       rule: 'redacted_placeholder',

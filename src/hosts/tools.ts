@@ -22,7 +22,7 @@ const HOST_TOOLS = new Map<string | undefined, ToolTable>([
 ]);
 
 /** Tries the operator's table, the named host's, the neutral one, and then every host's. */
-function createLookup(setting: ToolsSetting) {
+export function createToolLookup(setting: ToolsSetting) {
   const custom = customTools(setting);
   const remaining = [neutralTools, ...HOST_TOOLS.values()];
   return (host: string | undefined, name: string, args: unknown): Action | undefined => {
@@ -34,14 +34,14 @@ function createLookup(setting: ToolsSetting) {
 
 /** Translates any host's tool call, and never throws. */
 export function createToolResolver(custom: ToolsSetting = {}) {
-  const lookUp = createLookup(custom);
+  const lookUp = createToolLookup(custom);
   return (host: string | undefined, name: string, args: unknown): Action =>
     lookUp(host, name, args) ?? { tool: 'other', name };
 }
 
 /** Carries out `unmapped: ask`. */
 export function unmappedToolsPlugin(custom: ToolsSetting = {}): Plugin {
-  const lookUp = createLookup(custom);
+  const lookUp = createToolLookup(custom);
   return definePlugin({
     id: 'unmapped-tools',
     failureMode: 'closed',

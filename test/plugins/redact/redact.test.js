@@ -53,6 +53,7 @@ test('what was read with a placeholder cannot be written back, even after a rest
     ['Bash', { command: `cat > app.ini <<EOF\n${edited}EOF` }],
     ['run_code', { code: `save(${JSON.stringify(edited)})` }],
     ['mcp__files__write', { path: 'app.ini', content: edited }],
+    ['store_settings', { text: edited }],
   ]) {
     expect(await before(tool, args)).toMatchObject({
       effect: 'deny',
@@ -62,6 +63,7 @@ test('what was read with a placeholder cannot be written back, even after a rest
 
   const around = { file_path: 'app.ini', old_string: 'port=80', new_string: 'port=81' };
   expect((await before('Edit', around)).effect).toBe('pass');
+  expect((await before('TodoWrite', { todos: [edited] })).effect).toBe('pass');
   const example = { file_path: 'README.md', content: 'REDACTED_github-token_368ffb54928bb29a3f78' };
   expect((await before('Write', example)).effect).toBe('pass');
 });
