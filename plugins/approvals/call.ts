@@ -8,6 +8,14 @@ import type { HeldCall } from './schema.js';
 const SHOWN_CHARACTERS = 100_000;
 const SHOWN_ITEMS = 200;
 
+const TOO_LARGE = 'This call is too large to show whole. An approval also covers what you cannot see.';
+const HIDDEN =
+  'Part of this call is hidden. Each REDACTED_… stands for text that the agent wrote and that looked like a secret. ' +
+  'It could as well be a command, code or a path, and an approval covers it.';
+const HIDDEN_MAY_RUN =
+  'The hidden text may be what this call runs or acts on, which is not known until it runs. ' +
+  'Reject it unless you know that text.';
+
 /** A model words these anew on each attempt, and they do not change what a call does. */
 const INCIDENTAL = /^(?:description|justification|timeout(?:_?ms)?|yield_time_ms|max_output_tokens)$/i;
 
@@ -25,17 +33,26 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+const factsOf = ({ context }: Readonly<Settlement>) => (context.policy?.input ?? {}) as Partial<ActionFacts>;
+
 const toolOf = ({ hook, input }: Readonly<Settlement>) => ('tool' in input ? input.tool : hook);
 
 /**
  * What a grant is for. It is keyed, because the raw arguments may hold a secret that could be guessed from a plain
- * hash. It covers the rules that ask, so a grant does not answer a question that the approver never saw.
+ * hash. It covers the rules that ask and what the call would touch, so a grant does not answer a question that the
+ * approver never saw: the same words do something else once a link is moved or another branch is checked out.
  */
 export function digestOf(pending: Readonly<Settlement>, key: string): string {
   const { host, user, taskId, home, cwd, workspace, action, findings } = pending.context;
   const rules = [...new Set(findingsWith('ask', findings).map(({ rule }) => rule))].sort();
   const caller = [host, user, taskId, home, cwd, workspace];
-  const call = [pending.hook, toolOf(pending), action, essenceOf(pending), rules];
+  const { files = [], network = [], commands = [] } = factsOf(pending);
+  const targets = [
+    files.map(({ op, path }) => [op, path]),
+    network.map((target) => target.host),
+    commands.map(({ branch }) => branch),
+  ];
+  const call = [pending.hook, toolOf(pending), action, essenceOf(pending), rules, targets];
   return createHmac('sha256', key)
     .update(JSON.stringify([caller, call], withSortedKeys))
     .digest('hex');
@@ -51,18 +68,18 @@ function subjectOf(action: Action): string {
 }
 
 export function describeCall(pending: Readonly<Settlement>, redactor: Redactor): HeldCall {
-  const { host, user, taskId, callKey, cwd, action, findings, policy } = pending.context;
-  const { files = [], network = [], unknown = [] } = (policy?.input ?? {}) as Partial<ActionFacts>;
+  const { host, user, taskId, callKey, cwd, action, findings } = pending.context;
+  const { files = [], network = [], unknown = [] } = factsOf(pending);
   const subject = action ? subjectOf(action) : toolOf(pending);
   const essence = essenceOf(pending);
   const saysMore = Object.values(essence ?? {}).some((value) => value !== subject);
 
-  let shortened: true | undefined;
+  const warnings = new Set<string>();
   function bounded<Value>(value: Value): Value {
-    const json = JSON.stringify(redactor.value(value), (_key, inner: unknown) => {
+    const json = JSON.stringify(redactor.value(value, essence), (_key, inner: unknown) => {
       if (typeof inner !== 'string' && !Array.isArray(inner)) return inner;
       const limit = Array.isArray(inner) ? SHOWN_ITEMS : SHOWN_CHARACTERS;
-      if (inner.length > limit) shortened = true;
+      if (inner.length > limit) warnings.add(TOO_LARGE);
       return inner.slice(0, limit);
     });
     return JSON.parse(json) as Value;
@@ -81,5 +98,10 @@ export function describeCall(pending: Readonly<Settlement>, redactor: Redactor):
     network,
     unknown,
   });
-  return { ...shown, shortened };
+  // No analysis can tell every way in which a value comes to be run, so each redaction is pointed out.
+  if (redactor.findIssued([shown.subject, shown.args, shown.cwd])) {
+    warnings.add(HIDDEN);
+    if (unknown.some(({ kind }) => kind !== 'tool')) warnings.add(HIDDEN_MAY_RUN);
+  }
+  return { ...shown, warnings: [...warnings] };
 }

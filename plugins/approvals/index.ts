@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { NewRecord } from '../../src/audit/record.js';
+import { clip } from '../../src/audit/shorten.js';
 import { messageOf } from '../../src/errors.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import type { StateDirectory } from '../../src/state.js';
@@ -25,7 +26,10 @@ interface ApprovalsOptions {
 }
 
 function recordOf(event: ApprovalEvent, approval: ApprovalRequest): NewRecord {
-  const { id, host, user, taskId, callKey, tool, subject, findings, decision, expiresAt } = approval;
+  const { id, host, user, taskId, callKey, tool, subject, files, findings, warnings, decision, expiresAt } =
+    approval;
+  // A patch holds the contents of files, which the audit does not keep.
+  const what = tool === 'patch' ? files.map(({ path }) => path).join(' ') : subject;
   return {
     kind: 'event',
     event: `approval.${event}`,
@@ -34,10 +38,11 @@ function recordOf(event: ApprovalEvent, approval: ApprovalRequest): NewRecord {
     taskId,
     callKey,
     tool,
-    subject: subject.slice(0, RECORDED_CHARACTERS),
+    subject: clip(what, RECORDED_CHARACTERS),
     details: {
       approvalId: id,
       rules: [...new Set(findings.map(({ rule }) => rule))],
+      ...(warnings.length > 0 && { warnings }),
       ...(event !== 'expired' && decision),
       ...((event === 'requested' || event === 'approved') && { expiresAt }),
     },

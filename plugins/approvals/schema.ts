@@ -33,7 +33,7 @@ const heldCallSchema = z.object({
   args: z.string().optional().describe('The arguments as JSON, where `subject` is not all of them.'),
   findings: z.array(findingSchema).describe('Why it asks.'),
   ...actionFactsSchema.omit({ commands: true }).shape,
-  shortened: z.literal(true).optional().describe('The call is too large to be shown whole.'),
+  warnings: z.array(z.string()).describe('What the approver cannot see of the call. Show them with it.'),
 });
 export type HeldCall = z.infer<typeof heldCallSchema>;
 

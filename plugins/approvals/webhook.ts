@@ -1,3 +1,4 @@
+import { clip } from '../../src/audit/shorten.js';
 import { printable } from '../../src/printable.js';
 import type { ApprovalRequest } from './schema.js';
 
@@ -9,18 +10,18 @@ const QUOTED_FINDINGS = 5;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
 function quote(text: string): string {
-  const short = text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
-  return printable(short).replace(/[&<>]/g, (character) => ENTITIES[character] ?? '');
+  return printable(clip(text, QUOTED_CHARACTERS)).replace(/[&<>]/g, (character) => ENTITIES[character] ?? '');
 }
 
 /** Posts a new approval in the form of a Slack incoming webhook. */
 export async function announce(url: string, approval: ApprovalRequest): Promise<void> {
-  const { id, user, host, cwd, tool, subject, findings } = approval;
+  const { id, user, host, cwd, tool, subject, findings, warnings } = approval;
   const lines = [
     `Hookgate: a call by ${quote(user)} on ${quote(host)} needs approval`,
     `${quote(tool)}: ${quote(subject)}`,
     `In ${quote(cwd)}`,
     ...findings.slice(0, QUOTED_FINDINGS).map(({ rule, reason }) => `[${quote(rule)}] ${quote(reason)}`),
+    ...warnings.map((warning) => `WARNING: ${warning}`),
     `See it whole and decide with: hookgate approvals show ${id}`,
   ];
   const response = await fetch(url, {

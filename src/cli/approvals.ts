@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { ApprovalList, ApprovalRequest, ListedApproval } from '../../plugins/approvals/schema.js';
@@ -31,7 +32,9 @@ export function register(program: Command): void {
   approvals
     .command('show <id>')
     .description('show a call whole, with what it would touch')
-    .action((id: string, _options: unknown, command: Command) => show(stateOf(command), id));
+    .action(async (id: string, _options: unknown, command: Command) =>
+      console.log(whole(await find(stateOf(command), id))),
+    );
 
   const decision = (verb: string, description: string) =>
     approvals
@@ -87,10 +90,17 @@ async function watch(state: StateDirectory, { all, json }: ListOptions): Promise
 
 const statuses = (approvals: ListedApproval[]) => new Map(approvals.map(({ id, status }) => [id, status]));
 
-async function show(state: StateDirectory, id: string): Promise<void> {
+async function find(state: StateDirectory, id: string): Promise<ApprovalRequest> {
   const approval = (await fetchList(state, 'status=all')).approvals.find((each) => each.id === id);
-  if (!approval) throw new HookgateError('not_found', `There is no approval ${id}.`);
-  const { tool, subject, args, files, network, unknown, shortened } = approval;
+  if (approval) return approval;
+  throw new HookgateError(
+    'not_found',
+    `There is no approval ${id}. \`hookgate approvals list\` shows the ids.`,
+  );
+}
+
+function whole(approval: ApprovalRequest): string {
+  const { tool, subject, args, files, network, unknown } = approval;
   // The bar keeps a line of the agent's from passing for one of ours.
   const block = (title: string, text: string) => [
     `  ${title}:`,
@@ -100,13 +110,23 @@ async function show(state: StateDirectory, id: string): Promise<void> {
     heading(approval),
     ...block(tool, subject),
     ...(args ? block('arguments', args) : []),
-    ...(shortened ? ['  This call is too large to show whole.'] : []),
     ...files.map(({ op, path, recursive }) => `  ${op} ${path}${recursive ? ' and all below it' : ''}`),
     ...network.map(({ host, sends }) => `  ${sends ? 'send to' : 'contact'} ${host || 'an unknown host'}`),
     ...unknown.map(({ detail }) => `  unknown: ${detail}`),
     ...reasons(approval),
   ];
-  console.log(lines.map(printable).join('\n'));
+  return lines.map(printable).join('\n');
+}
+
+/** A person may have the id from the agent and have seen nothing else, so a warning comes before the grant. */
+async function confirmWarnings(approval: ApprovalRequest): Promise<void> {
+  if (approval.status !== 'pending' || approval.warnings.length === 0) return;
+  process.stderr.write(`${whole(approval)}\nApprove it all the same? [y/N] `);
+  const lines = createInterface({ input: process.stdin });
+  const answer = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (answer.done || !/^y(?:es)?$/i.test(answer.value.trim()))
+    throw new HookgateError('conflict', `Not approved. ${approval.id} is still pending.`);
 }
 
 async function decide(
@@ -115,6 +135,7 @@ async function decide(
   id: string,
   { note, session }: { note?: string; session?: boolean },
 ): Promise<void> {
+  if (verb === 'approve' && process.stdin.isTTY) await confirmWarnings(await find(state, id));
   const { ownUser } = await import('../callers.js');
   const approval = await new RunningGateway(state).request<ApprovalRequest>(
     'admin',
@@ -132,19 +153,20 @@ function heading({ id, status, requestedAt, user, host, cwd }: ApprovalRequest):
   return `${id}  ${status}  ${requestedAt.slice(0, 19)}Z  ${user} on ${host} in ${cwd}`;
 }
 
-function reasons({ findings, decision, earlierRejection }: ApprovalRequest): string[] {
+function reasons({ findings, warnings, decision, earlierRejection }: ApprovalRequest): string[] {
   const signed = (what: string, given: ApprovalRequest['decision']) =>
     given ? [`  ${what} by ${given.by}${given.note ? `: ${given.note}` : ''}`] : [];
   return [
     ...findings.map(({ rule, reason }) => `  [${rule}] ${reason}`),
+    ...warnings.map((warning) => `  WARNING: ${warning}`),
     ...signed('rejected before', earlierRejection),
     ...signed(decision?.scope === 'session' ? 'granted for the session' : 'decided', decision),
   ];
 }
 
 function summary(approval: ApprovalRequest): string {
-  const { id, tool, subject, args, shortened } = approval;
-  const isWhole = subject.length <= LISTED_CHARACTERS && !args && !shortened;
+  const { id, tool, subject, args } = approval;
+  const isWhole = subject.length <= LISTED_CHARACTERS && !args;
   return [
     heading(approval),
     `  ${tool}: ${subject.slice(0, LISTED_CHARACTERS)}`,

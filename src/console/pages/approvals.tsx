@@ -92,8 +92,7 @@ function Decide({ id, status, waiting, taskId, decision }: ListedApproval) {
 }
 
 function Detail(approval: ListedApproval) {
-  const { id, status, tool, subject, args, shortened, findings, user, host, cwd, taskId, decision } =
-    approval;
+  const { id, status, tool, subject, args, warnings, findings, user, host, cwd, taskId, decision } = approval;
   useEffect(() => {
     scrollTo(0, 0);
   }, []);
@@ -106,11 +105,6 @@ function Detail(approval: ListedApproval) {
           tone="ask"
           title="This call was rejected before, by"
           text={approval.earlierRejection && signed(approval.earlierRejection)}
-        />
-        <Notice
-          text={
-            shortened && 'This call is too large to show whole. An approval also covers what you cannot see.'
-          }
         />
         <h3>
           <Text>{tool}</Text>
@@ -133,6 +127,8 @@ function Detail(approval: ListedApproval) {
             Audit: <a href={pageUrl('activity', { text: id })}>{id}</a>,
           }}
         />
+        {/* Beside the buttons, where a long command cannot push them out of sight. */}
+        <Notice title="Warning:" text={warnings.join('\n')} />
       </div>
       <Decide {...approval} />
     </Panel>

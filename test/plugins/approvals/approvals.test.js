@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test, vi } from 'vitest';
@@ -198,9 +199,61 @@ test('the webhook, the terminal and the state get no secret, and no markup of th
   expect(posts).toMatchObject([
     { text: expect.stringContaining('&lt;!channel&gt; \\u{202e}'), mrkdwn: false },
   ]);
+  expect(posts[0].text).toContain('WARNING: Part of this call is hidden');
   const { stdout } = await gateway.hookgate('approvals', 'show', id);
   expect(stdout).toContain('\\u{202e}\\u{1b}[2J');
   const folder = join(gateway.state, 'approvals');
   const stored = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
   expect(JSON.stringify([posts, stdout, stored, await gateway.records()])).not.toContain(secret);
+});
+
+test('an approver is warned of hidden text before they grant it', async () => {
+  const gateway = await start();
+  const { id } = (await gateway.call(`PASSWORD='unseen words'; eval "$PASSWORD"`)).approval;
+  await gateway.call(`${ASKS}; python3 -c "password='unseen'; exec(password)"`);
+  await gateway.call();
+  const [hidden, mayRun] = ['is hidden', 'may be what this call runs'].map((part) =>
+    expect.stringContaining(part),
+  );
+  const pending = await gateway.pending();
+  expect(pending.map(({ warnings }) => warnings[0])).toEqual([hidden, hidden, undefined]);
+  expect(pending[0].warnings).toEqual([hidden, mayRun]);
+
+  const atTerminal = ['--import', 'data:text/javascript,process.stdin.isTTY=true', 'dist/cli.js'];
+  const approve = (input) =>
+    spawnSync(process.execPath, [...atTerminal, 'approvals', 'approve', id, '--state-dir', gateway.state], {
+      input,
+      encoding: 'utf8',
+    });
+  expect(approve('\n').stderr).toMatch(/eval.*WARNING: The hidden text.*Not approved/s);
+  expect(await gateway.pending()).toHaveLength(3);
+  expect(approve('y\n')).toMatchObject({ status: 0, stdout: mayRun });
+  expect(await gateway.records('event=approval.approved')).toMatchObject([
+    { details: { warnings: [hidden, mayRun] } },
+  ]);
+  expect(JSON.stringify([pending, await gateway.records()])).not.toContain('unseen');
+});
+
+test('a grant does not follow a link that was pointed elsewhere', async () => {
+  const gateway = await start();
+  const link = join(gateway.project, 'link');
+  const throughLinkTo = (name) => {
+    writeFiles(gateway.project, { [name]: '' });
+    rmSync(link, { force: true });
+    symlinkSync(join(gateway.project, name), link);
+    return gateway.call(`${ASKS} > link`);
+  };
+  await gateway.decide((await throughLinkTo('shown')).approval.id, 'approve');
+  expect((await throughLinkTo('other')).effect).toBe('deny');
+  expect((await throughLinkTo('shown')).effect).toBe('pass');
+});
+
+test("an approval's events name the files of a patch, and keep none of their contents", async () => {
+  const gateway = await start();
+  const patch = '*** Begin Patch\n*** Add File: .git/hooks/pre-commit\n+the contents\n*** End Patch';
+  await gateway.call('', { host: 'codex', tool: 'apply_patch', args: { command: patch } });
+  expect(await gateway.pending()).toMatchObject([{ subject: patch }]);
+  expect(await gateway.records('event=approval.requested')).toMatchObject([
+    { subject: join(gateway.project, '.git/hooks/pre-commit') },
+  ]);
 });

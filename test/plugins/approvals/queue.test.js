@@ -88,8 +88,13 @@ test('a damaged file is reported and left out', () => {
 });
 
 test('a call that cannot be shown whole says so', () => {
-  expect(describeShell('x '.repeat(50_000)).shortened).toBeUndefined();
-  expect(describeShell('x '.repeat(50_001)).shortened).toBe(true);
+  expect(describeShell('x '.repeat(50_000)).warnings).toEqual([]);
+  expect(describeShell('x '.repeat(50_001)).warnings).toEqual([expect.stringContaining('too large')]);
+});
+
+test('a secret is not shown where it recurs', () => {
+  const secret = 'Ab3dE9fGh1jK2mN4z';
+  expect(JSON.stringify(describeShell(`TOKEN=${secret}; deploy ${secret}`))).not.toContain(secret);
 });
 
 test('every argument of an MCP tool counts, and their order does not', () => {
