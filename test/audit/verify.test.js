@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { canonicalJson } from '../../src/audit/canonical-json.js';
 import { generateSigningKey, parseCheckpoint, Signer } from '../../src/audit/checkpoint.js';
-import { leafHash } from '../../src/audit/merkle.js';
+import { leafHash, MerkleTree } from '../../src/audit/merkle.js';
 import { verifyDatabase } from '../../src/audit/verify/database.js';
 import { verifyExport } from '../../src/audit/verify/file.js';
 import { StateDirectory } from '../../src/state.js';
@@ -119,12 +119,12 @@ describe('in the state directory', () => {
 
     writeFileSync(state.file('audit.db'), backup);
     expect((await verifyDatabase(state)).intact).toBe(true);
-    expect((await verifyDatabase(state, { checkpoint })).problems).toEqual([
+    expect((await verifyDatabase(state, { checkpoints: [checkpoint] })).problems).toEqual([
       expect.stringMatching(/Cut short.*6 to 10/),
     ]);
     await scratchAudit(numbered(9), machine);
     expect((await verifyDatabase(state)).intact).toBe(true);
-    expect((await verifyDatabase(state, { checkpoint })).problems).toEqual([
+    expect((await verifyDatabase(state, { checkpoints: [checkpoint] })).problems).toEqual([
       expect.stringMatching(/rewritten: record 10/),
     ]);
   });
@@ -170,7 +170,7 @@ describe('in an export', () => {
   async function exported() {
     const { checkpoint, records } = (original ??= await exportOfNine());
     const path = join(scratchDirectory(), 'export.jsonl');
-    const check = (text) => (writeFileSync(path, text), verifyExport(path, { checkpoint }));
+    const check = (text) => (writeFileSync(path, text), verifyExport(path, { checkpoints: [checkpoint] }));
     return { lines: records.map(({ body }) => body), check };
   }
 
@@ -186,6 +186,23 @@ describe('in an export', () => {
   ])('%s is found', async (_name, change, problem) => {
     const { lines, check } = await exported();
     expect((await check(change(lines).join('\n'))).problems[0]).toMatch(problem);
+  });
+
+  test('a removal of the oldest records that is dressed up as retention is found', async () => {
+    const { lines, check } = await exported();
+    const removed = new MerkleTree();
+    for (const line of lines.slice(0, 4)) removed.append(leafHash(line));
+    const excuse = canonicalJson({
+      ...JSON.parse(lines[8]),
+      seq: 10,
+      prev: leafHash(lines[8]),
+      kind: 'event',
+      event: 'audit.pruned',
+      details: { from: 1, through: 4, subtrees: removed.subtrees },
+    });
+    expect((await check([...lines.slice(4), excuse].join('\n'))).problems).toEqual([
+      expect.stringMatching(/^Removed: records 1 to 4\. Record 10 says/),
+    ]);
   });
 
   test('a byte order mark, CRLF and empty lines change nothing', async () => {
@@ -214,6 +231,10 @@ describe('in an export', () => {
       code: 0,
       stdout: expect.stringMatching(/NOT covered .* records 4 to 5.*signer was not checked/s),
     });
+    writeFileSync(file('newer'), (await hookgate('checkpoint')).stdout);
+    expect((await verify('--checkpoint', 'newer')).stdout).toMatch(
+      /of 3 records.\n.*of 5 records.\nThe signer/,
+    );
     expect((await hookgate('verify', file('log'))).code).toBe(2);
   });
 
@@ -248,11 +269,12 @@ test('retention records what it removed, keeps no trace of it, and leaves the re
   expect(readFileSync(state.file('audit.db')).includes('long-gone')).toBe(false);
 
   const intact = { intact: true, prunedThrough: 2500 };
-  expect(await verifyDatabase(state, { checkpoint })).toMatchObject(intact);
+  expect(await verifyDatabase(state, { checkpoints: [checkpoint] })).toMatchObject(intact);
   const path = join(machine.root, 'export.jsonl');
   writeFileSync(path, (await hookgate('export')).stdout);
-  expect(await verifyExport(path, { checkpoint })).toMatchObject(intact);
-  expect((await verifyExport(path, { checkpoint: { ...tooOld, size: 9 } })).problems[0]).toMatch(
+  const latest = parseCheckpoint((await hookgate('checkpoint')).stdout);
+  expect(await verifyExport(path, { checkpoints: [checkpoint, latest] })).toMatchObject(intact);
+  expect((await verifyExport(path, { checkpoints: [{ ...tooOld, size: 9 }] })).problems[0]).toMatch(
     /Use a newer one/,
   );
 

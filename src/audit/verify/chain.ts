@@ -5,8 +5,8 @@ import { parseRecord, PRUNED_EVENT, type AuditRecord } from '../record.js';
 const MAX_PROBLEMS = 50;
 
 export interface VerifyOptions {
-  /** A checkpoint that was kept elsewhere. */
-  checkpoint?: Checkpoint;
+  /** Checkpoints that were kept elsewhere. */
+  checkpoints?: Checkpoint[];
   /** The key that must have signed every checkpoint. */
   verifier?: Verifier;
   onProgress?(this: void, records: number): void;
@@ -49,6 +49,8 @@ export class ChainCheck {
   private lastLeaf?: string;
   private logId?: string;
   private recordsDiffer = false;
+  /** The `seq` of the event that accounts for the pruned records. */
+  private prunedBy = Infinity;
 
   constructor(
     private readonly options: VerifyOptions,
@@ -56,7 +58,8 @@ export class ChainCheck {
   ) {
     this.tree = new MerkleTree(pruned);
     this.lastSeq = this.prunedThrough = this.tree.size;
-    if (options.checkpoint) this.expect(options.checkpoint, 'the given checkpoint');
+    for (const given of options.checkpoints ?? [])
+      this.expect(given, `the given checkpoint at ${given.size}`);
   }
 
   get isIntact(): boolean {
@@ -73,9 +76,7 @@ export class ChainCheck {
     if (this.options.verifier?.hasSigned(checkpoint) === false)
       this.report(`The signature on ${name} is not that of the key ${this.options.verifier.text}.`);
     if (size < this.tree.size)
-      this.report(
-        `Retention has removed records beyond the ${size} in ${name}, so it proves nothing. Use a newer one.`,
-      );
+      this.report(`Retention has removed records beyond ${name}, so it proves nothing. Use a newer one.`);
     else if (size === this.tree.size) this.compare(checkpoint, name);
     else this.awaited.set(size, [...(this.awaited.get(size) ?? []), { checkpoint, name }]);
   }
@@ -95,19 +96,26 @@ export class ChainCheck {
     this.lastLeaf = record && record.seq >= next ? leaf : undefined;
     this.lastSeq = Math.max(this.lastSeq, record?.seq ?? next);
     this.logId ??= record?.logId;
+    if (prunedFrontier(record, this.prunedThrough + 1)) this.prunedBy = Math.min(this.prunedBy, this.lastSeq);
     for (const { checkpoint, name } of this.awaited.get(this.tree.size) ?? []) this.compare(checkpoint, name);
     if (this.tree.size % 1024 === 0) this.options.onProgress?.(this.tree.size - this.prunedThrough);
     return record;
   }
 
   finish(): Verification {
-    const given = this.options.checkpoint;
-    if (given && this.logId && given.origin !== originOf(this.logId))
-      this.report(`The given checkpoint is of ${given.origin}, but this log is ${originOf(this.logId)}.`);
+    for (const { origin } of this.options.checkpoints ?? [])
+      if (this.logId && origin !== originOf(this.logId))
+        this.report(`The given checkpoint is of ${origin}, but this log is ${originOf(this.logId)}.`);
     const furthest = [...this.awaited.keys()].reduce((left, right) => Math.max(left, right), 0);
     if (furthest > this.lastSeq)
       this.report(
         `Cut short: ${this.awaited.get(furthest)?.[0]?.name} covers ${recordRange(this.lastSeq + 1, furthest)}, which the log lacks.`,
+      );
+    // Anyone can drop the oldest records and append an event that calls it retention.
+    if (this.isIntact && this.prunedThrough > 0 && this.prunedBy > this.coveredThrough)
+      this.report(
+        `Removed: ${recordRange(1, this.prunedThrough)}. Record ${this.prunedBy} says that retention did it, but no ` +
+          'checkpoint covers that record. Add a second --checkpoint, taken with the export.',
       );
     const { problems, logId, prunedThrough, coveredThrough, lastSeq } = this;
     const records = this.tree.size - prunedThrough;

@@ -11,7 +11,7 @@ import { createProgress, plural } from '../policy-report.js';
 import { printable } from '../terminal.js';
 
 export interface VerifyFlags {
-  checkpoint?: string;
+  checkpoint?: string[];
   key?: string;
   json?: boolean;
 }
@@ -45,7 +45,7 @@ function describe(
   result: Verification,
   isExport: boolean,
   { key }: VerifyFlags,
-  given?: Checkpoint,
+  given: Checkpoint[],
 ): string[] {
   const { intact, problems, records, prunedThrough, coveredThrough, lastSeq } = result;
   const signer = key
@@ -55,11 +55,11 @@ function describe(
   return [
     `The audit is intact: ${plural(records, 'record')}.`,
     prunedThrough > 0 && `Retention removed ${recordRange(1, prunedThrough)}, as the log itself records.`,
-    given
-      ? `It agrees with the given checkpoint of ${plural(given.size, 'record')}.`
-      : 'Someone with this machine’s key could have cut it short or rewritten it. --checkpoint rules that out.',
+    ...given.map(({ size }) => `It agrees with the given checkpoint of ${plural(size, 'record')}.`),
+    given.length === 0 &&
+      'Someone with this machine’s key could have cut it short or rewritten it. --checkpoint rules that out.',
     coveredThrough < lastSeq &&
-      `NOT covered by that checkpoint, and so unproven: ${recordRange(coveredThrough + 1, lastSeq)}.`,
+      `NOT covered by a checkpoint, and so unproven: ${recordRange(coveredThrough + 1, lastSeq)}.`,
     signer,
   ].filter((line) => line !== false);
 }
@@ -77,7 +77,7 @@ export async function verify(
     );
   const progress = createProgress();
   const options = {
-    checkpoint: flags.checkpoint === undefined ? undefined : readCheckpoint(flags.checkpoint),
+    checkpoints: (flags.checkpoint ?? []).map(readCheckpoint),
     verifier:
       key === undefined ? undefined : Verifier.parse(/\+[0-9a-f]{8}\+/.test(key) ? key : readTextFile(key)),
     onProgress: (records: number) => progress.show(() => `Checked ${plural(records, 'record')}`),
@@ -87,7 +87,7 @@ export async function verify(
 
   if (flags.json) console.log(JSON.stringify({ ...result, signerChecked: key !== undefined }));
   else
-    for (const line of describe(result, file !== undefined, flags, options.checkpoint))
+    for (const line of describe(result, file !== undefined, flags, options.checkpoints))
       console.log(printable(line));
   process.exitCode = result.intact ? 0 : 1;
 }

@@ -54,7 +54,11 @@ export function register(program: Command): void {
     .command('verify')
     .description('check that no record was edited, removed, inserted or moved; exits 1 on damage')
     .argument('[file]', 'a full JSON Lines export, in place of the state directory')
-    .option('--checkpoint <file>', 'a checkpoint that was kept elsewhere')
+    .option(
+      '--checkpoint <file>',
+      'a checkpoint that was kept elsewhere; may be repeated',
+      (file, earlier: string[] = []) => [...earlier, file],
+    )
     .option('--key <key>', 'the output of `audit key`, or a file that holds it')
     .option('--json', 'print the result as JSON')
     .action(async (file: string | undefined, flags: VerifyFlags, command: Command) =>
