@@ -26,6 +26,13 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
   const data = <Value>(value: Value, longest: number) =>
     value === undefined ? value : (shorten(redactor.value(value), longest, value) as Value);
 
+  const rawArgs = argumentsOf(settlement);
+  const args = redactor.value(rawArgs);
+  // A secret that the arguments mark as one can recur unmarked, as in the result of `TOKEN=…; echo $TOKEN`.
+  const withoutEchoes = <Value>(value: Value) =>
+    redactor.value(value, args === rawArgs ? undefined : rawArgs);
+  const subject = subjectOf(settlement);
+
   const isOutcome = hook.endsWith('.after');
   const tool = text(toolOf(settlement));
   const policyInput = shorten(policy?.input, LONGEST_COMMAND) as NewRecord['input'];
@@ -42,8 +49,12 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     callKey: context.callKey,
     tool,
     hostTool: 'tool' in input ? text(input.tool) : undefined,
-    subject: text(subjectOf(settlement), LONGEST_PROSE),
-    args: data(argumentsOf(settlement), tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT),
+    subject: subject ? clip(withoutEchoes(subject), LONGEST_PROSE) : undefined,
+    args: shorten(
+      args === rawArgs ? args : withoutEchoes(rawArgs),
+      tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT,
+      rawArgs,
+    ),
     actionDigest:
       action && action.tool !== 'unreadable' ? redactor.fingerprint(JSON.stringify(action)) : undefined,
     effect: isOutcome ? undefined : effect,
@@ -60,7 +71,7 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     policyRevision: policy?.revision,
     input: policyInput,
     shortened: policyInput !== policy?.input || undefined,
-    changes: data(changes, LONGEST_CONTENT),
+    changes: shorten(withoutEchoes(changes), LONGEST_CONTENT, changes) as NewRecord['changes'],
     notes: data(notes, LONGEST_PROSE),
     failures:
       failures.length > 0
@@ -78,7 +89,7 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     durationMs: context.durationMs,
     result:
       result === '' && resultObject
-        ? bulkOf(JSON.stringify(redactor.value(resultObject)), JSON.stringify(resultObject))
-        : bulkOf(redactor.text(result), result),
+        ? bulkOf(JSON.stringify(withoutEchoes(resultObject)), JSON.stringify(resultObject))
+        : bulkOf(withoutEchoes(result), result),
   };
 }

@@ -181,3 +181,14 @@ test('a skill that is installed after it was refused is a gap', async () => {
     { subject: 'http://skills.example/a.zip' },
   ]);
 });
+
+test('a secret that a command marks as one is not kept where it recurs unmarked', async () => {
+  const gateway = await startGateway();
+  const secret = 'Ab3dE9fGh1jK2mN4z';
+  const call = shell(`TOKEN=${secret}; deploy ${secret}`);
+  await gateway.post('/v1/calls/before', call);
+  await gateway.post('/v1/calls/after', { ...call, result: `using ${secret}` });
+  const records = await gateway.records('tool=shell');
+  expect(records.at(-1).result.excerpt).toMatch(/^using REDACTED_/);
+  expect(JSON.stringify(records)).not.toContain(secret);
+});
