@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { inertJson } from '../../src/cli/audit/render.js';
 import { decision, numbered, parseLines, scratchAudit } from '../audit/support.js';
 import { scratchMachine } from '../support/cli.js';
 
@@ -64,6 +65,22 @@ test('show joins request, findings, approval and outcome', async () => {
     code: 2,
     stderr: expect.stringContaining('no record, call or session'),
   });
+});
+
+test('show says who approved a retry, and finds a call by its approval', async () => {
+  const details = { approvalId: 'a1', by: 'reviewer' };
+  const { hookgate } = await scratchAudit([
+    decision({ callKey: 'first', subject: 'deploy', effect: 'deny', approval: { granted: false, id: 'a1' } }),
+    { kind: 'event', event: 'approval.approved', callKey: 'first', details },
+    decision({ callKey: 'retry', args: {}, approval: { granted: true, id: 'a1' } }),
+  ]);
+  expect((await hookgate('show', 'retry')).stdout).toMatch(/^call +retry.*"by":"reviewer".*granted a1/s);
+  expect((await hookgate('show', 'a1')).stdout.match(/^call +first|reviewer/g)).toHaveLength(2);
+  expect((await hookgate('list')).stdout).toContain('deploy  [needed approval]');
+});
+
+test('an export to a terminal keeps its line ends, and no other carriage return', () => {
+  expect(inertJson('"a\rb\u3164"\r\n')).toBe('"a\\u000db\\u3164"\r\n');
 });
 
 test('no CSV cell is a formula', async () => {

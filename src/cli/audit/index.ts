@@ -22,7 +22,10 @@ export function register(program: Command): void {
   audit
     .command('show')
     .description("tell one call's whole story, or the timeline of a session")
-    .argument('<id>', 'a number from `audit list`, a callKey, a callId, the id of a record, or a session')
+    .argument(
+      '<id>',
+      'a number from `audit list`, a callKey, a callId, the id of a record or an approval, or a session',
+    )
     .option('--json', 'print the records themselves, one a line')
     .action(async (id: string, flags: { json?: boolean }, command: Command) =>
       (await import('./show.js')).show(stateOf(command), id, flags),

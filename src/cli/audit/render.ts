@@ -1,11 +1,13 @@
 import { styleText } from 'node:util';
 import type { AuditRecord, Story } from '../../audit/index.js';
 import { clip } from '../../audit/shorten.js';
+import { HIDDEN_CHARACTER } from '../../printable.js';
 import { printable } from '../terminal.js';
 
 const COLOURS = { deny: 'red', ask: 'yellow', allow: 'green', pass: 'dim' } as const;
 const LONGEST_SUBJECT = 160;
-const INVISIBLE = /(?![\n\r])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** A carriage return on its own would let a CSV cell write over its line. */
+const INVISIBLE = new RegExp(String.raw`(?!\r?\n)${HIDDEN_CHARACTER.source}`, 'gu');
 
 /** The same JSON, with no character that a terminal would act on or hide. */
 export function inertJson(json: string): string {
@@ -35,7 +37,7 @@ function remarksOn({ decision, outcome, gaps }: Story): string[] {
   return [
     ...new Set(rules),
     ...(decision?.failures ?? []).map(({ pluginId }) => `${pluginId} failed`),
-    ...(decision?.approval?.granted ? ['approved'] : []),
+    ...(decision?.approval ? [decision.approval.granted ? 'approved' : 'needed approval'] : []),
     ...(outcome ? [outcomeText(outcome)] : []),
     ...gaps.map(({ details }) => `GAP: ${String(details?.gap)}`),
   ];
