@@ -60,7 +60,7 @@ export function register(program: Command): void {
     .option(
       '--checkpoint <file>',
       'a checkpoint that was kept elsewhere; may be repeated',
-      (file, earlier: string[] = []) => [...earlier, file],
+      (file, earlier?: string[]) => [...(earlier ?? []), file],
     )
     .option('--key <key>', 'the output of `audit key`, or a file that holds it')
     .option('--json', 'print the result as JSON')
