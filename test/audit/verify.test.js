@@ -205,6 +205,15 @@ describe('in an export', () => {
     ]);
   });
 
+  test('UTF-16 or another format gets one message that names the cause', async () => {
+    const { lines, check } = await exported();
+    for (const content of [Buffer.from(`\ufeff${lines.join('\r\n')}`, 'utf16le'), 'seq,time\r\n1,2\r\n'])
+      expect(await check(content)).toMatchObject({
+        intact: false,
+        problems: [expect.stringMatching(/jsonl.*UTF-16/)],
+      });
+  });
+
   test('a byte order mark, CRLF and empty lines change nothing', async () => {
     const { lines, check } = await exported();
     expect(await check(`\ufeff${lines.join('\r\n\r\n')}\r\n`)).toMatchObject({

@@ -4,6 +4,9 @@ import type { Frontier } from '../merkle.js';
 import { parseRecord, PRUNED_EVENT } from '../record.js';
 import { ChainCheck, prunedFrontier, type Verification, type VerifyOptions } from './chain.js';
 
+const NO_RECORDS =
+  'No line of this file is a record. Only the format jsonl can be verified, saved as UTF-8 (`>` in Windows PowerShell saves UTF-16).';
+
 /** Not `readline`, which in newer Node also splits at U+2028, a character that records may hold. */
 async function* lineBatches(path: string): AsyncGenerator<string[]> {
   const withText = (lines: string[]) => lines.map((line) => line.trim()).filter(Boolean);
@@ -41,5 +44,7 @@ export async function verifyExport(path: string, options: VerifyOptions): Promis
       }
       chain.add(line);
     }
-  return (chain ?? new ChainCheck(options)).finish();
+  const result = (chain ?? new ChainCheck(options)).finish();
+  if (result.records === 0 || result.logId) return result;
+  return { ...result, problems: [NO_RECORDS] };
 }
