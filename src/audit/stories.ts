@@ -1,46 +1,9 @@
 import { conditionsOf, DEFAULT_PAGE_SIZE, meets, type AuditQuery } from './filter.js';
 import type { AuditReader } from './reader.js';
-import { GAP_EVENT, type AuditRecord } from './record.js';
+import type { AuditRecord } from './record.js';
+import { storiesOf, storyKey, type Story } from './story.js';
 
 const DAY_MS = 86_400_000;
-
-/** The records of one call, or one record that belongs to no call. */
-export interface Story {
-  /** Oldest first. */
-  records: [AuditRecord, ...AuditRecord[]];
-  /** The verdict that counted. */
-  decision?: AuditRecord;
-  /** One outcome, although a shell call can have a record from each of two after hooks. */
-  outcome?: AuditRecord;
-  gaps: AuditRecord[];
-}
-
-const storyKey = (record: AuditRecord) => record.callKey ?? record.id;
-
-function storyOf(records: Story['records']): Story {
-  const decisions = records.filter(({ kind }) => kind === 'decision');
-  const outcomes = records.filter(({ kind }) => kind === 'outcome');
-  return {
-    records,
-    decision:
-      decisions.findLast(({ effect }) => effect === 'deny') ??
-      decisions.findLast(({ effect, findings }) => effect !== 'pass' || findings?.length) ??
-      decisions.at(-1),
-    outcome: outcomes.findLast(({ exitCode }) => exitCode !== undefined) ?? outcomes.at(-1),
-    gaps: records.filter(({ event }) => event === GAP_EVENT),
-  };
-}
-
-/** Oldest first. */
-export function storiesOf(records: AuditRecord[]): Story[] {
-  const groups = new Map<string, Story['records']>();
-  for (const record of records.toSorted((left, right) => left.seq - right.seq)) {
-    const group = groups.get(storyKey(record));
-    if (group) group.push(record);
-    else groups.set(storyKey(record), [record]);
-  }
-  return [...groups.values()].map(storyOf);
-}
 
 /** Adds the other records of the same calls, from up to a day either side. */
 export async function wholeStories(reader: AuditReader, records: AuditRecord[]): Promise<Story[]> {

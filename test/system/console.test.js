@@ -160,3 +160,21 @@ test('it explains a bad filter, a spent link and a stopped gateway, in however m
   await gateway.stop();
   await expect.poll(textOf(page.getByRole('alert')), SOON).toContain('The gateway does not answer');
 });
+
+test('a timeline keeps the verdict that counted, and an approval warns of hidden text', async () => {
+  const { gateway, call, page } = await start();
+  await call('git reset --hard', 'before', { callId: 'c1', canPrompt: true });
+  await gateway.post('/v1/hooks/permission.ask', {
+    input: { tool: 'bash', taskId: 't1', callId: 'c1', requests: [] },
+    context: { host: 'codex' },
+  });
+  expect(await gateway.records('kind=decision')).toMatchObject([{ effect: 'ask' }, { effect: 'pass' }]);
+  await page.goto(`${gateway.url}/console/session?session=t1`);
+  await expect.poll(textOf(page.locator('.timeline .badge')), SOON).toBe('ask');
+
+  const held = call(`PASSWORD='unseen'; eval "$PASSWORD"`);
+  await page.keyboard.press('3');
+  await expect.poll(textOf(page.getByRole('alert')), SOON).toContain('may be what this call runs');
+  await page.getByRole('button', { name: 'Reject' }).click();
+  expect((await held).effect).toBe('deny');
+});

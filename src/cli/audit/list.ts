@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openAuditReader } from '../../audit/reader.js';
 import { readRecord } from '../../audit/search.js';
-import { storiesOf, storyPage } from '../../audit/stories.js';
+import { storyPage } from '../../audit/stories.js';
+import { storiesOf } from '../../audit/story.js';
 import type { StateDirectory } from '../../state.js';
 import { queryOf, type FilterFlags } from './filter-options.js';
 import { printRecords, StoryTable } from './render.js';

@@ -1,7 +1,8 @@
 import { openAuditReader, type AuditReader } from '../../audit/reader.js';
 import type { AuditRecord } from '../../audit/record.js';
 import { readRecord } from '../../audit/search.js';
-import { storiesOf, wholeStories, type Story } from '../../audit/stories.js';
+import { wholeStories } from '../../audit/stories.js';
+import { storiesOf, type Story } from '../../audit/story.js';
 import { HookgateError } from '../../errors.js';
 import type { StateDirectory } from '../../state.js';
 import { printRecords, printStory, StoryTable } from './render.js';

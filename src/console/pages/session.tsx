@@ -1,4 +1,5 @@
 import type { AuditRecord } from '../../audit/index.js';
+import { storiesOf } from '../../audit/story.js';
 import { duration, plural } from '../format.js';
 import { useRecords, type Live } from '../live.js';
 import { changed, pageUrl } from '../location.js';
@@ -8,30 +9,15 @@ import { WithStory } from '../parts/story.js';
 
 const NOTABLE_PAUSE_MS = 120_000;
 
-/** One entry a call, oldest first. */
-function callsOf(records: AuditRecord[]) {
-  const calls = new Map<
-    string,
-    { time: string; verdict: AuditRecord; outcome?: AuditRecord; hasGap?: boolean }
-  >();
-  for (const record of records.toReversed()) {
-    const call = calls.get(storyKey(record)) ?? { time: record.time, verdict: record };
-    if (record.effect) call.verdict = record;
-    if (record.status) call.outcome = record;
-    if (record.details?.gap) call.hasGap = true;
-    calls.set(storyKey(record), call);
-  }
-  return [...calls.values()];
-}
-
 function Timeline({ records, query }: { records: AuditRecord[]; query: URLSearchParams }) {
-  const calls = callsOf(records);
+  const calls = storiesOf(records);
   if (calls.length === 0) return <Empty title="This session has no records" />;
   return (
     <div class="records timeline">
-      {calls.map(({ time, verdict, outcome, hasGap }, index) => {
+      {calls.map(({ records: [first], decision, outcome, gaps }, index) => {
+        const [{ time }, verdict, hasGap] = [first, decision ?? first, gaps.length > 0];
         const key = storyKey(verdict);
-        const pause = Date.parse(time) - Date.parse(calls[index - 1]?.time ?? time);
+        const pause = Date.parse(time) - Date.parse(calls[index - 1]?.records[0].time ?? time);
         return [
           pause > NOTABLE_PAUSE_MS && <p class="pause muted">{duration(pause)} later</p>,
           <a
@@ -62,8 +48,8 @@ export function Session(live: Live) {
   const feed = useRecords(filter.toString(), status.lastSeq);
   const records = feed.data ?? [];
   const { user, host, workspace } = records.find((record) => record.workspace) ?? records[0] ?? {};
-  const calls = callsOf(records);
-  const refused = calls.filter(({ verdict }) => verdict.effect === 'deny').length;
+  const calls = storiesOf(records);
+  const refused = calls.filter(({ decision }) => decision?.effect === 'deny').length;
   return (
     <>
       <div class="heading">
