@@ -60,7 +60,7 @@ describe('in the state directory', () => {
     ['a record that is no longer JSON', "UPDATE records SET body = '{' WHERE seq = 9", /place of record 9 /],
     ['a removal', 'DELETE FROM records WHERE seq BETWEEN 40 AND 42', /Removed or moved: records 40 to 42/],
     ['a removal of the oldest', 'DELETE FROM records WHERE seq < 3', /Removed or moved: records 1 to 2/],
-    ['a removal of the newest', 'DELETE FROM records WHERE seq > 1097', /Cut short.* records 1098 to 1100/],
+    ['a removal of the newest', 'DELETE FROM records WHERE seq > 1097', /^Cut short.* records 1098 to 1100/],
     ['a removal of everything', 'DELETE FROM records', /Cut short.* records 1 to 1100/],
     [
       'an insertion at the start',
@@ -100,6 +100,16 @@ describe('in the state directory', () => {
     ],
     ['a removed checkpoint', 'DELETE FROM log', /latest checkpoint is missing/],
     ['a changed frontier', `UPDATE log SET pruned = '{"size":3,"subtrees":[]}'`, /tree from which/],
+    [
+      'an edit behind a NUL',
+      "UPDATE records SET body = body || char(0) || 'x' WHERE seq = 9",
+      /Edited: record 9 /,
+    ],
+    [
+      'a trigger that drops records',
+      'CREATE TRIGGER quiet BEFORE INSERT ON records BEGIN SELECT RAISE(IGNORE); END',
+      /trigger quiet/,
+    ],
     ['a dropped table', 'DROP TABLE checkpoints', /cannot be read/],
   ])('%s is found', async (_name, change, problem) => {
     const state = await copyOfIntactAudit();

@@ -58,12 +58,13 @@ async function checkRecords(db: Db, chain: ChainCheck): Promise<void> {
     const rows = await db
       .selectFrom('records')
       .selectAll()
+      .select(sql<number>`octet_length(body)`.as('bytes'))
       .where('seq', '>', after)
       .orderBy('seq')
       .limit(RECORDS_AT_ONCE)
       .execute();
     if (rows.length === 0) break;
-    for (const { seq, body } of rows) {
+    for (const { seq, body, bytes } of rows) {
       if (builder?.segment !== segmentOf(seq)) {
         if (builder) await checkIndex(db, builder, chain);
         builder = new SegmentBuilder(segmentOf(seq));
@@ -71,6 +72,9 @@ async function checkRecords(db: Db, chain: ChainCheck): Promise<void> {
       const record = chain.add(body);
       if (record?.seq === seq) builder.add(record);
       else if (record) chain.report(`Moved: record ${record.seq} is stored as record ${seq}.`);
+      // The driver stops reading a text at a NUL.
+      if (bytes !== Buffer.byteLength(body))
+        chain.report(`Edited: record ${seq} holds bytes that are not text.`);
       after = seq;
     }
   }
@@ -110,8 +114,15 @@ async function checkSnapshot(db: Db, state: StateDirectory, options: VerifyOptio
     chain.report(`Inserted: no checkpoint covers ${recordRange(latest.size + 1, chain.tree.size)}.`);
   const treesAgree =
     log?.tree === JSON.stringify(chain.tree) && log.pruned === JSON.stringify(new MerkleTree(pruned));
-  if (chain.isIntact && !treesAgree)
+  if (chain.isIntact && chain.tree.size === latest?.size && !treesAgree)
     chain.report('The tree from which the log would go on is not that of its records.');
+
+  const added = sql<{
+    type: string;
+    name: string;
+  }>`SELECT type, name FROM sqlite_schema WHERE type IN ('trigger', 'view')`;
+  for (const { type, name } of (await added.execute(db)).rows)
+    chain.report(`Someone has added the ${type} ${name} to the database. It could drop or hide records.`);
 
   // A damaged B-tree can give every row to a scan and still hide one from a look-up.
   for (const { quick_check: fault } of (await sql<{ quick_check: string }>`PRAGMA quick_check(5)`.execute(db))
