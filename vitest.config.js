@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.js',
+    // Tests mostly wait for the programs that they start.
+    maxWorkers: '100%',
     projects: [
       {
         test: {

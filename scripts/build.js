@@ -72,6 +72,6 @@ await bundle({
 
 writeFileSync(
   'dist/THIRD-PARTY-NOTICES.txt',
-  [...bundledLibraries].toSorted().map(noticeOf).join('\n\n---\n\n'),
+  [...bundledLibraries].map(noticeOf).join('\n\n---\n\n'),
 );
 chmodSync('dist/cli.js', 0o755);

@@ -110,6 +110,6 @@ try {
   console.table({ hookgate: medianRun(runs.hookgate), opa: medianRun(runs.opa) });
   console.log(`Latencies are in ms. Load average: ${loadavg()[0].toFixed(1)}`);
 } finally {
-  await Promise.all([gateway, opa].map((child) => child.kill() && once(child, 'exit')));
+  for (const child of [gateway, opa]) if (child.kill()) await once(child, 'exit');
   rmSync(scratch, { recursive: true });
 }
