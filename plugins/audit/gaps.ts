@@ -10,11 +10,8 @@ export const GAPS = {
 };
 export type Gap = keyof typeof GAPS;
 
-/** On these hosts a call that never ran can arrive as a failed one, so there a failure does not prove the gap. */
-const EXCUSED_WHEN_FAILED: Partial<Record<Gap, string[]>> = {
-  unjudged_call_ran: ['dsh', 'opencode'],
-  refused_call_ran: ['opencode'],
-};
+/** These report a call that was refused, or that never got as far as a hook, as a failed one. */
+const HOSTS_THAT_REPORT_CALLS_NOT_RUN = new Set(['dsh', 'opencode']);
 
 type Judged = HookContext['judged'];
 
@@ -23,15 +20,11 @@ export interface Explanation {
   gap?: Gap;
 }
 
-function contradictionOf(judged: Judged): Gap | undefined {
-  if (!judged) return 'unjudged_call_ran';
-  if (judged.effect === 'deny') return 'refused_call_ran';
+function gapIn(outcome: NewRecord, judged: Judged): Gap | undefined {
+  const mayNotHaveRun = outcome.status === 'error' && HOSTS_THAT_REPORT_CALLS_NOT_RUN.has(outcome.host ?? '');
+  if (!judged) return mayNotHaveRun ? undefined : 'unjudged_call_ran';
+  if (judged.effect === 'deny') return mayNotHaveRun ? undefined : 'refused_call_ran';
   return judged.sameAction ? undefined : 'arguments_changed';
-}
-
-function gapIn({ status, host = '' }: NewRecord, judged: Judged): Gap | undefined {
-  const gap = contradictionOf(judged);
-  return gap && status === 'error' && EXCUSED_WHEN_FAILED[gap]?.includes(host) ? undefined : gap;
 }
 
 /** Of a session's records with the outcome's id or action, newest first, the decision that explains it best. */
