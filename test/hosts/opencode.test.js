@@ -29,7 +29,7 @@ async function loaded(assert) {
   return { gateway, v2, v1: await plugin.server({ directory: PROJECT, worktree: '/' }) };
 }
 
-test('handles every captured payload, changes none, and records each outcome once', async () => {
+test('handles captured payloads, changes none, and records each outcome once', async () => {
   const { gateway, v1, v2 } = await loaded();
   const lines = readFileSync(new URL('payloads/opencode.jsonl', import.meta.url), 'utf8')
     .trim()

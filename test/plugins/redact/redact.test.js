@@ -26,6 +26,7 @@ test('a result loses its secrets and keeps its shape, and each secret is counted
   await after('shell', { command: 'make' }, { result: TOKENS.jwt, status: 'error', resultIsFinal: true });
   expect((await gateway.metrics()).match(/^hookgate_secrets_.*/gm)).toEqual([
     'hookgate_secrets_redacted_total{kind="github-token"} 1',
+    'hookgate_secrets_exposed_total{kind="password"} 0',
     'hookgate_secrets_exposed_total{kind="jwt"} 1',
   ]);
 });
