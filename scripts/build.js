@@ -36,6 +36,7 @@ await bundle({
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
   // Libraries are bundled too: finding and linking their thousand files would slow every start by half.
+  // Import zod as `* as z` and avoid `z.core`, or all its locales come along.
   external: ['@photostructure/sqlite'],
   mainFields: ['module', 'main'],
   banner: {
@@ -70,8 +71,5 @@ await bundle({
   target: 'es2023',
 });
 
-writeFileSync(
-  'dist/THIRD-PARTY-NOTICES.txt',
-  [...bundledLibraries].map(noticeOf).join('\n\n---\n\n'),
-);
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', [...bundledLibraries].map(noticeOf).join('\n\n---\n\n'));
 chmodSync('dist/cli.js', 0o755);

@@ -1,11 +1,12 @@
-import { z } from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { HookgateError } from './errors.js';
 
 /** One line that names each field at fault. It never repeats a value, which could be a secret. */
 export function describeIssues(error: z.ZodError, parent: PropertyKey[] = []): string {
   return error.issues
     .slice(0, 5)
-    .map((issue) => `${z.core.toDotPath([...parent, ...issue.path]) || 'body'}: ${issue.message}`)
+    .map((issue) => `${toDotPath([...parent, ...issue.path]) || 'body'}: ${issue.message}`)
     .join('; ');
 }
 

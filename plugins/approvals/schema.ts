@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { actionFactsSchema } from '../../src/facts/schema.js';
 import { findingSchema } from '../../src/hooks/finding.js';
 

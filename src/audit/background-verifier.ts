@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { Thread } from './thread.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EFFECTS } from '../hooks/finding.js';
 import type { Redactor } from '../secrets/index.js';
 import { FIELD_NAMES, FIELDS, termsOf, type FieldName } from './fields.js';

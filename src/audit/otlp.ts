@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERSION } from '../package.js';
 import { pluck } from './fields.js';
 import { GAP_EVENT, type AuditRecord, type StoredRecord } from './record.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EFFECTS, findingSchema } from '../hooks/finding.js';
 import { MAX_PAGE_SIZE } from './filter.js';
 import type { AuditReader } from './reader.js';

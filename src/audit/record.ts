@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EFFECTS, findingSchema } from '../hooks/finding.js';
 
 export const RECORD_VERSION = 1;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EFFECTS, type Effect } from '../hooks/finding.js';
 import type { Tables } from './database.js';
 import { GAP_EVENT } from './record.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { auditSettingsSchema } from './audit-settings.js';
 import { toolsSettingSchema } from '../hooks/tool-mapping.js';
 import type { StateDirectory } from '../state.js';

@@ -1,5 +1,6 @@
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
-import { z } from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { HookgateError, messageOf } from '../errors.js';
 import { readTextFile } from './text-file.js';
 
@@ -55,7 +56,7 @@ export function readYamlFile<Schema extends z.ZodType>(
   );
   throw refuse(
     mistakes.map(({ path: keys, message }) =>
-      at(offsetOf(document, keys), `${z.core.toDotPath(keys) || 'top level'}: ${message}`),
+      at(offsetOf(document, keys), `${toDotPath(keys) || 'top level'}: ${message}`),
     ),
   );
 }

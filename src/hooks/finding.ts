@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Strongest first. `pass` means that no rule spoke. */
 export const EFFECTS = ['deny', 'ask', 'allow', 'pass'] as const;

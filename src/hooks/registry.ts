@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import { describeIssues } from '../validate.js';
 import { withinDeadline } from './deadline.js';

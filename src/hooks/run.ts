@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { describeIssues } from '../validate.js';
 import type { CallContext, Contributions, HookContext } from './context.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const object = z.record(z.string(), z.unknown());
 const shellType = z.enum(['bash', 'zsh', 'powershell']);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const argumentName = z.string().min(1);
 const pathNames = z.union([argumentName, z.array(argumentName).min(1)]);

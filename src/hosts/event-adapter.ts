@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Caller } from '../hooks/context.js';
 import type { CallResult, Pipeline, ToolCall } from '../hooks/pipeline.js';
 import type { Adapter } from './host.js';

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify, parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readTextFile } from '../config/text-file.js';
 import { describeIssues } from '../validate.js';
 import { outermostSole, unusableSettings, valueAt } from './setting-path.js';

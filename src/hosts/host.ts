@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Caller, CallerClaim } from '../hooks/context.js';
 import type { Pipeline } from '../hooks/pipeline.js';
 import type { Connection, Machine } from './connection.js';

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readYamlFile } from '../config/yaml-file.js';
 import { HookgateError, messageOf } from '../errors.js';
 import type { Plugin } from '../hooks/plugin.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readYamlFile } from '../config/yaml-file.js';
 import { messageOf } from '../errors.js';
 import { EFFECTS, findingsWith, strongestEffect } from '../hooks/finding.js';

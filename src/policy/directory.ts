@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readYamlFile } from '../config/yaml-file.js';
 import { HookgateError } from '../errors.js';
 import type { RuleInfo } from './bundle.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { actionFactsSchema } from '../facts/schema.js';
 import { HOOK_SCHEMAS, OPENDESK_PLUGIN_HOOK_NAMES } from '../hooks/schemas.js';
 

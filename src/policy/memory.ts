@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { writeFile } from 'atomically';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import type { Caller } from '../hooks/context.js';
 import type { StateDirectory } from '../state.js';

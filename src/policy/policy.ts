@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HookgateError } from '../errors.js';
 import { findingsWith, strongestEffect, type Effect, type Finding } from '../hooks/finding.js';
 import { describeIssues } from '../validate.js';

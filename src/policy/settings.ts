@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const REASONING_EFFORTS = ['none', 'low', 'medium', 'high', 'max'] as const;
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOOK_SCHEMAS, type HookOutput, type PluginHookName } from '../hooks/schemas.js';
 
 const jsonSchema = z.looseObject({ type: z.literal('object') }).describe('A JSON Schema.');

@@ -1,5 +1,5 @@
 import type { Request, Response } from 'express';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Gateway } from '../gateway.js';
 import type { Caller, CallerClaim } from '../hooks/context.js';
 import type { Role } from '../state.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readTextFile } from '../../config/text-file.js';
 import { describeIssues } from '../../validate.js';
 import type { Connection } from '../connection.js';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filesBelow, type PastCall, type TranscriptFormat } from '../transcript.js';
 
 const assistantLine = z.object({

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filesBelow, type PastCall, type TranscriptFormat } from '../transcript.js';
 
 const line = z.object({ timestamp: z.string().optional(), payload: z.looseObject({}) });

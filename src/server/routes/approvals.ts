@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ApprovalDesk, Verb } from '../../../plugins/approvals/queue.js';
 import {
   APPROVAL_STATUSES,

@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withoutSecrets } from '../../audit/filter.js';
 import { exportText, FORMATS } from '../../audit/formats.js';
 import { auditFilterSchema, auditQuerySchema, auditRecordSchema } from '../../audit/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EFFECTS, findingSchema } from '../../hooks/finding.js';
 import { callFields } from '../claim.js';
 import { defineRoute } from '../route.js';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AuditLog } from '../../audit/index.js';
 import { HookgateError } from '../../errors.js';
 import { packageFile } from '../../package.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HookgateError } from '../../errors.js';
 import { failureMessage } from '../../hooks/messages.js';
 import { closedFailure } from '../../hooks/run.js';

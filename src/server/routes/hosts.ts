@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import type { Request } from 'express';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CallerClaim } from '../../hooks/context.js';
 import { HOME_HEADER, USER_HEADER } from '../../hosts/connection.js';
 import { HOSTS } from '../../hosts/index.js';

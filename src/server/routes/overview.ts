@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { verifierStatusSchema, type BackgroundVerifier } from '../../audit/background-verifier.js';
 import { parseDuration } from '../../audit/filter.js';
 import type { AuditReader } from '../../audit/index.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ownPageSchema, ownQuerySchema, ownRecords } from '../../audit/own-records.js';
 import { digestOfReadKey } from '../../callers.js';
 import { claimFields } from '../claim.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { expiryOf } from '../../policy/exceptions.js';
 import type { Policy } from '../../policy/index.js';
 import { modeOf } from '../../policy/settings.js';

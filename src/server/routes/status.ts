@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HookgateError } from '../../errors.js';
 import { VERSION } from '../../package.js';
 import { defineRoute } from '../route.js';
