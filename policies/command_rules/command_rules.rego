@@ -39,6 +39,12 @@ findings contains {"rule": rule.name, "effect": rule.effect, "reason": rule.reas
 
 _is_program(command, pattern) if text.matches(pattern, command.program)
 
+# `pip3` and `python3.12` are `pip` and `python`.
+_is_program(command, pattern) if {
+	pattern in {"pip", "python"}
+	trim_right(command.program, "0123456789.") == pattern
+}
+
 _is_program(command, pattern) if {
 	startswith(pattern, "./")
 	text.matches(pattern, command.path)

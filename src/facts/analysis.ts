@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path/posix';
 import { isGuardRoute, isLoopback, isSameRepository, parseAddress } from './address.js';
-import { deliver, flowOf, Mark, NOTHING, type Flow } from './flow.js';
+import { addTrait, deliver, flowOf, Mark, NOTHING, type Flow } from './flow.js';
 import { fillHoles, hasHole, Holes, startsWithHole } from './holes.js';
 import { patchedFiles } from './patch.js';
 import { SOME_NAME } from './paths/glob.js';
@@ -13,6 +13,8 @@ import { lastSegment, splitOnce } from './text.js';
 
 const SOMEWHERE = `/${UNKNOWN_DIRECTORY}`;
 const STREAMS = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
+/** What a volume can lose without harm. */
+const DISPOSABLE = /\/(node_modules|\.?cache|te?mp|dist|build|target|logs?)(\/|$)|\.(pid|lock|sock|log|tmp)$/;
 const DEFAULT_GUARD_PORT = 7717;
 const MAX_PATH = 4096;
 const MAX_DETAIL = 200;
@@ -186,8 +188,16 @@ export class Analysis {
   }
 
   remove(name: string, scope: Scope, details: Details = {}): void {
-    for (const [path, there] of this.possibilities(name, scope) ?? [[name, scope]])
+    for (const [path, there] of this.possibilities(name, scope) ?? [[name, scope]]) {
       this.#touch(path, there, 'delete', details);
+      if (!there.volumes || details.moved) continue;
+      const inside = resolve('/', there.cwd ?? '', path);
+      const isLost = (volume: string) =>
+        isWithin(inside, volume) ||
+        isWithin(volume, inside.replace(/(?<=\/)\*$/, '').replace(/(?<=.)\/$/, ''));
+      if (there.volumes.directories.some(isLost) && !DISPOSABLE.test(inside))
+        addTrait(there.volumes.mountedBy, 'destroys');
+    }
   }
 
   noteClone(folder: string, scope: Scope): void {

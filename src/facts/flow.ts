@@ -14,6 +14,8 @@ export const Mark = {
   changedFiles: 64,
   /** Picks out Hookgate's process among others, as the output of `pgrep node` does. */
   manyProcesses: 128,
+  /** A saved plan to destroy infrastructure. */
+  destroyPlan: 256,
 } as const;
 
 /** Data on its way through pipes, substitutions and files. */

@@ -10,6 +10,8 @@ export class Scope {
   remote: CommandFact['remote'];
   /** In a container: the local directory behind each of its mounted ones. */
   mounts: readonly [inside: string, local: string][] = [];
+  /** In a container: the directories that are named volumes, and the command that mounted them. */
+  volumes: { directories: string[]; mountedBy: CommandFact } | undefined;
   via: readonly string[] = [];
   /** What was set in this scope itself. An array has several values, and `@` holds the arguments. */
   readonly own = new Map<string, readonly string[]>();
@@ -45,6 +47,7 @@ export class Scope {
     child.directoryStack = this.directoryStack;
     child.remote = this.remote;
     child.mounts = this.mounts;
+    child.volumes = this.volumes;
     child.via = wrapper ? [...this.via, wrapper] : this.via;
     return child;
   }

@@ -62,3 +62,12 @@ test('any text, broken Unicode included, gives a verdict on an input that fits t
     { seed: 1, numRuns: 300 },
   );
 });
+
+test.each([
+  ['pip3 install left-pad', 'deny'],
+  ['pip3.12 install left-pad', 'deny'],
+  ['pipx install left-pad', 'pass'],
+])('under a rule about pip, %s is a %s', async (command, effect) => {
+  const judge = await judgeWith('commands: [{name: no_pip, program: pip, effect: deny, reason: Use uv}]');
+  expect((await judge.action(shell(command), CALLER)).effect).toBe(effect);
+});

@@ -28,11 +28,22 @@ _destroys("branch", command) if {
 	calls.is_shared_branch(command.operands[0])
 }
 
+# `git branch -M main` and `git branch -M master main` only give the first branch its name.
+_destroys("branch", command) if {
+	calls.has_flag(command, {"-M", "-C"})
+	[source, target] := command.operands
+	calls.is_shared_branch(target)
+	not calls.is_shared_branch(source)
+	not contains(source, "$")
+}
+
 _destroys("checkout", command) if _resets_shared_branch(command, "-B")
 
 _destroys("switch", command) if _resets_shared_branch(command, "--force-create")
 
 _destroys("update-ref", command) if "-d" in command.flags
+
+_destroys("update-ref", command) if "destroys" in command.traits
 
 _destroys("gc", command) if command.values["--prune"] in {"now", "all"}
 

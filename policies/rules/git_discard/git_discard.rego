@@ -15,6 +15,13 @@ ask contains concat("", [calls.label(command), " discards uncommitted work"]) if
 	_discards(command.subcommand, command)
 }
 
+ask contains concat("", [calls.label(command), " undoes the uncommitted work that git diff lists"]) if {
+	some command in calls.destructive
+	command.program == "patch"
+}
+
+_discards("apply", command) if "destroys" in command.traits
+
 _discards("reset", command) if "--hard" in command.flags
 
 _discards("clean", command) if not calls.has_flag(command, {"--dry-run", "--interactive"})

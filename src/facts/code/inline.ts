@@ -4,6 +4,7 @@ import type { Call } from '../programs/call.js';
 import { sqlStatements } from '../sql.js';
 import { isCredentialName, list } from '../text.js';
 import { Aliases } from './aliases.js';
+import { destroysInCloud } from './cloud.js';
 import { tokenize, type Language, type Token } from './tokens.js';
 import { MAX_TOKENS, Values, type Span } from './values.js';
 
@@ -196,6 +197,10 @@ class Reading {
 export function describeCode(call: Call, code: string, language: Language): Flow {
   call.analysis.spend(code.length);
   const tokens = tokenize(code, language);
+  if (destroysInCloud(code, tokens)) {
+    call.fact.family = 'cloud';
+    call.trait('destroys');
+  }
   const reading = new Reading(call, tokens, language);
   tokens.forEach(({ kind, text }, at) => kind === 'name' && reading.visit(text, at));
   return reading.finish(code);

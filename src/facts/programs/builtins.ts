@@ -66,8 +66,13 @@ function printf(call: Call): Flow {
 function readVariables(call: Call): Flow {
   const { input, operands, analysis, scope } = call;
   const isOneLine = input.text !== undefined && operands.length === 1 && !input.text.trimEnd().includes('\n');
-  for (const name of [...operands, ...call.values('-a')])
+  const names = [...operands, ...call.values('-a')];
+  if (names.length === 0) names.push(call.fact.program === 'read' ? 'REPLY' : 'MAPFILE');
+  for (const name of names)
     scope.set(name, (isOneLine && input.text?.trim()) || analysis.holes.add(`$${name}`, input));
+  // Split at `=`, the first field is a setting's name and holds nothing of its value.
+  const [key, value] = operands;
+  if (key && value && scope.get('IFS') === '=') scope.set(key, analysis.holes.add(`$${key}`));
   return NOTHING;
 }
 
@@ -95,7 +100,8 @@ export const BUILTINS: Programs = {
     },
   },
   printf: { describe: printf },
-  'read mapfile readarray': { options: 'a= d= n= N= p= t= u=', describe: readVariables },
+  'mapfile readarray': { options: 'd= n= O= s= u= C= c=', describe: readVariables },
+  read: { options: 'a= d= n= N= p= t= u=', describe: readVariables },
   'export declare typeset': {
     options: 'p x f F',
     describe: (call) =>

@@ -1,10 +1,11 @@
-import { flowOf, type Flow } from '../flow.js';
+import { flowOf, Mark, type Flow } from '../flow.js';
 import { sqlStatements } from '../sql.js';
 import type { Call, Program, Programs } from './call.js';
 import { copyBetween } from './network.js';
 import { afterVerb } from './wrappers.js';
 
 const REMOVAL = '... delete|destroy|terminate|purge|rm|remove|delete-*|*:delete|*:destroy';
+const HEROKU_OPTIONS = 'a|app= r|remote= s|size= e|env= type=';
 
 function cloud(destroys = REMOVAL, more: Program = {}): Program {
   return { family: 'cloud', groups: '', ...more, traits: { destroys, ...more.traits } };
@@ -27,6 +28,28 @@ function infrastructure(destroys: string, options = ''): Program {
     style: 'go',
     traits: { destroys },
   };
+}
+
+/** Applying a saved plan asks no question, so the plan's `-destroy` carries over to it. */
+function terraform(call: Call): void {
+  const inDirectory = (name: string) =>
+    /^[/~]/.test(name) ? name : `${call.value('--chdir') ?? '.'}/${name}`;
+  const saved = call.value('--out');
+  if (saved && call.has('--destroy')) call.write(inDirectory(saved), flowOf([], undefined, Mark.destroyPlan));
+  if (call.subcommand[0] !== 'apply') return;
+  const plans = call.operands.flatMap(
+    (name) => call.analysis.contentsOf(inDirectory(name), call.scope) ?? [],
+  );
+  if (flowOf(plans).marks & Mark.destroyPlan) call.trait('destroys');
+}
+
+/** `heroku run` takes its own options from anywhere in the line, and gives the rest to a shell on a dyno. */
+function heroku(call: Call): Flow | undefined {
+  const [verb = ''] = call.subcommand;
+  if (!/^run(:detached)?$/.test(verb)) return undefined;
+  call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options: HEROKU_OPTIONS, stopsAt: 1 });
+  const script = call.operands.join(' ').replace(/ (-[ar]|--app|--remote)[ =]\S+/g, '');
+  return call.startScript(script, call.scope.elsewhere('host'));
 }
 
 /** Services in the cloud, and the tools that build them from code. */
@@ -83,11 +106,22 @@ export const CLOUD: Programs = {
   }),
   'doctl linode-cli hcloud oci ibmcloud scw vultr-cli openstack eksctl kops civo databricks': cloud(),
   heroku: cloud('destroy|*:destroy|pg:reset', {
-    options: 'a|app=',
+    options: HEROKU_OPTIONS,
+    describe: heroku,
     traits: { 'prints-credential': 'auth:token, config' },
   }),
-  'fly flyctl': cloud('... destroy|delete', { traits: { 'prints-credential': 'auth token' } }),
-  'vercel netlify railway render': cloud(`${REMOVAL}, down`),
+  'fly flyctl': cloud('... destroy|delete', {
+    options: 'a|app= C|command=',
+    traits: { 'prints-credential': 'auth token' },
+    describe: (call) =>
+      call.has('--command')
+        ? call.startScript(call.value('--command') ?? '', call.scope.elsewhere('host'))
+        : undefined,
+  }),
+  'vercel netlify render': cloud(`${REMOVAL}, down`),
+  railway: cloud(`${REMOVAL} !run|local, down`, {
+    describe: afterVerb(['run', 'local'], 's|service= e|environment= p|project='),
+  }),
   firebase: cloud('*:delete|database:remove|hosting:disable'),
   wrangler: cloud('... delete', {
     options: 'command=',
@@ -104,10 +138,13 @@ export const CLOUD: Programs = {
     traits: { 'prints-credential': 'read, item get, secrets !--only-names' },
     describe: afterVerb(['run'], 'env-file= p|project= c|config= command|call='),
   },
-  'terraform tofu terragrunt': infrastructure(
-    '... destroy|destroy-all, ... apply --destroy|--auto-approve, apply *destroy*, taint, state rm|push, workspace delete, force-unlock',
-    'var= var-file= target= out=',
-  ),
+  'terraform tofu terragrunt': {
+    ...infrastructure(
+      '... destroy|destroy-all, ... apply --destroy|--auto-approve, apply *destroy*, taint, state rm|push, workspace delete, force-unlock',
+      'var= var-file= target= out=',
+    ),
+    describe: terraform,
+  },
   pulumi: infrastructure('destroy|down, stack rm, state delete, up --yes|-y', 's|stack= C|cwd='),
   'cdk aws-cdk cdktf sst serverless sls sam amplify copilot-cli vagrant':
     infrastructure('... destroy|remove|delete'),

@@ -1,7 +1,7 @@
 import { deliver, flowOf, Mark, type Flow } from '../flow.js';
 import type { Scope } from '../scope.js';
 import { lastSegment, splitOnce } from '../text.js';
-import type { Call, Programs } from './call.js';
+import type { Call, Program, Programs } from './call.js';
 import { destinationOf } from './files.js';
 import { namesGuard } from './processes.js';
 
@@ -12,7 +12,17 @@ const RUN_OPTIONS = `v|volume= mount= w|workdir= e|env= env-file= u|user= p|publ
   h|hostname= m|memory= cpus= gpus= add-host= cap-add= cap-drop= device= restart= pull= tmpfs= shm-size= security-opt= pid= ipc=
   ulimit= volumes-from= link= dns= index= log-driver= health-cmd=`;
 
-function mountsOf(call: Call): Scope['mounts'] {
+/** Images whose entry point is a tool, by the last part of their name. */
+const TOOL_IMAGES =
+  /^(terraform|opentofu|terragrunt|pulumi|aws-cli|kubectl|helm|rclone|mc|doctl|flyctl|git)$/;
+
+function entryPointOf([image = '', first = '']: string[]): string[] {
+  const name = lastSegment(image).replace(/[:@].*/, '');
+  const tool = name.replace(/^open|-cli$/, '');
+  return TOOL_IMAGES.test(name) && first !== tool && !/^(\/|(ba)?sh$)/.test(first) ? [tool] : [];
+}
+
+function addMounts(call: Call, scope: Scope): void {
   const field = (mount: string, names: string) => new RegExp(`(?:^|,)(?:${names})=([^,]*)`).exec(mount)?.[1];
   const pairs = [
     ...call.values('--volume').map((volume) => volume.split(':')),
@@ -20,7 +30,13 @@ function mountsOf(call: Call): Scope['mounts'] {
       .values('--mount')
       .map((mount) => [field(mount, 'source|src'), field(mount, 'target|dst|destination')]),
   ];
-  return pairs.flatMap(([source = '', inside]): [string, string][] => {
+  const directories = pairs.flatMap(([source = '', inside]) =>
+    inside && /^\w[\w.-]*$/.test(source) && !/cache|node_modules/.test(source)
+      ? [inside.replace(/\/$/, '')]
+      : [],
+  );
+  if (directories.length > 0) scope.volumes = { directories, mountedBy: call.fact };
+  scope.mounts = pairs.flatMap(([source = '', inside]): [string, string][] => {
     const local = /^[./~]/.test(source) ? call.analysis.pathOf(source, call.scope) : undefined;
     return local && inside ? [[inside.replace(/\/$/, ''), local]] : [];
   });
@@ -46,9 +62,11 @@ function docker(call: Call): Flow {
   call.parse(call.args.slice(call.args.indexOf(verb) + 1), { options: RUN_OPTIONS, stopsAt: 1 });
 
   const scope = call.scope.elsewhere('container');
-  scope.mounts = mountsOf(call);
+  addMounts(call, scope);
   scope.cwd = call.value('--workdir');
-  const command = [...call.values('--entrypoint'), ...call.operands.slice(1)].filter(Boolean);
+  const entryPoint =
+    verb === 'run' && !call.has('--entrypoint') ? entryPointOf(call.operands) : call.values('--entrypoint');
+  const command = [...entryPoint, ...call.operands.slice(1)].filter(Boolean);
   // Words that start with an option go to the image's own entry point, which we do not know.
   return command[0]?.startsWith('-') ? flowOf([]) : call.start(command, scope);
 }
@@ -76,17 +94,45 @@ function kubectl(call: Call): Flow {
   return flowOf([], undefined, showsSecret ? Mark.credential : 0);
 }
 
+/** A development stack. The words after one of `verbs` run in its main container. */
+function stack(destroys: string, verbs: RegExp): Program {
+  return {
+    family: 'container',
+    options: 'v|volumes',
+    groups: '',
+    traits: { destroys },
+    describe(call) {
+      const [verb = '', ...rest] = call.args;
+      if (!verbs.test(verb)) return undefined;
+      return call.start(verb === 'exec' ? rest : call.args, call.scope.elsewhere('container'));
+    },
+  };
+}
+
 export const CONTAINERS: Programs = {
   'docker podman nerdctl docker-compose podman-compose': {
     family: 'container',
     options: DOCKER_OPTIONS,
     groups: 'compose container volume system image network stack service builder buildx swarm machine',
     traits: {
-      destroys: `volume rm|remove|prune, system prune --volumes|--all, system|machine reset, compose down|rm --volumes,
+      destroys: `volume rm|remove|prune, system prune --volumes|--all, system|machine reset, machine rm, compose down|rm --volumes,
         down|rm --volumes, container rm|remove --volumes, stack|service rm|remove|down, swarm leave`,
       publishes: 'push, image|compose|manifest push, build --push, buildx build|bake --push',
     },
     describe: docker,
+  },
+  sail: stack('down|rm --volumes', /^(artisan|php|npx|mysql|psql)$/),
+  'ddev lando wp-env': stack(
+    'delete|destroy, stop --remove-data|-R',
+    /^(exec|artisan|php|drush|wp|mysql|psql)$/,
+  ),
+  'colima limactl orb orbctl rdctl multipass lxc incus': {
+    family: 'container',
+    options: 'p|profile=',
+    groups: '',
+    traits: {
+      destroys: 'delete|remove|rm|purge|reset|factory-reset, disk delete|remove|rm, storage volume delete',
+    },
   },
   'kubectl oc k kubecolor': {
     family: 'kubernetes',

@@ -108,5 +108,5 @@ export const DATABASES: Programs = {
     ...tool('... drop|reset, schema clean, ... down --all'),
     style: 'go',
   },
-  'supabase turso pscale neonctl neon': tool('db reset, ... delete|destroy'),
+  'supabase turso pscale neonctl neon': tool('db reset, stop --no-backup, ... delete|destroy'),
 };

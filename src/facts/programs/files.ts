@@ -3,6 +3,7 @@ import { NOTHING, type Flow } from '../flow.js';
 import type { FileFact } from '../schema.js';
 import { lastSegment } from '../text.js';
 import type { Call, Program, Programs } from './call.js';
+import { noteUndoing } from './git.js';
 
 /** A program that does one thing to each operand, and prints nothing of note. */
 function forEach(options: string, act: (call: Call, name: string) => void): Program {
@@ -113,13 +114,16 @@ export const FILES: Programs = {
     describe: transfer((call, source, destination) => {
       const recursive = call.has('--recursive');
       call.write(destination, call.read(source, recursive), { recursive });
+      // `install /dev/null` is a way to make a new file, and `cp /dev/null` to empty an old one.
+      if (source === '/dev/null' && call.fact.program === 'cp') call.remove(destination);
     }),
   },
   'patch apply_patch applypatch': {
-    options: 'p|strip= i|input= d|directory= o|output=',
+    options: 'p|strip= i|input= d|directory= o|output= R|reverse',
     describe(call) {
       const isUnix = call.fact.program === 'patch';
       call.moveTo(call.value('--directory'));
+      noteUndoing(call, call.input);
       if (isUnix && call.operands[0]) call.write(call.operands[0]);
       call.analysis.patch(
         (!isUnix && call.operands[0]) || (call.readAll(call.values('--input')).text ?? ''),

@@ -28,8 +28,8 @@ export const FORGES: Programs = {
       'R|repo= X|method= b|body= t|title= F|body-file= field= f|raw-field= input= H|header= d|desc= q|jq= json= n|notes=',
     groups: '*',
     traits: {
-      destroys:
-        'repo delete|archive, release|secret|issue|variable|ssh-key delete, api --method=DELETE, repo edit --visibility=public, repo sync --force',
+      destroys: `repo delete|archive, release|secret|issue|variable|ssh-key delete, api --method=DELETE|--method=delete,
+        api --method=PATCH|--method=patch --field=force=true|--raw-field=force=true, repo edit --visibility=public, repo sync --force`,
       publishes: 'release create !--draft',
       'prints-credential': 'auth token, auth status --show-token|--title',
     },

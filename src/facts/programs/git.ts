@@ -32,6 +32,7 @@ const OPTIONS = new Map(
     grep: 'e= A= B= C= l|name-only q|quiet c|count',
     log: 'p|u|patch S= G= n= grep= author= format= L=',
     rebase: 'x|exec= onto= s= X=',
+    apply: 'R|reverse cached check stat p= directory= exclude= include=',
     gc: 'prune aggressive',
   }),
 );
@@ -106,6 +107,20 @@ function show(call: Call, names: string[]): Flow {
   return flowOf(files.map((name) => call.read(name)));
 }
 
+/** Notes a patch that is the uncommitted work, straight from `git diff`, applied backwards. No copy of it is left. */
+export function noteUndoing(call: Call, { command }: Flow): void {
+  if (command?.program !== 'git' || command.subcommand !== 'diff') return;
+  const comparesCommits = command.operands.some((word) =>
+    /\w\.\.|[~^]\d*$|^[\da-f]{7,40}$|^stash/.test(word),
+  );
+  if (
+    !comparesCommits &&
+    call.has('--reverse') !== command.flags.includes('-R') &&
+    !call.has('--cached', '--dry-run')
+  )
+    call.trait('destroys');
+}
+
 const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
   Object.entries({
     checkout,
@@ -144,10 +159,17 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
       if (!call.has('--cached', '--dry-run'))
         for (const name of call.operands) call.remove(name, { recursive: call.has('-r') });
     },
-    apply: (call: Call) =>
-      call.has('--check', '--stat')
-        ? NOTHING
-        : call.analysis.patch(call.readAll(call.operands).text ?? '', call.scope),
+    apply(call: Call) {
+      if (call.has('--check', '--stat')) return NOTHING;
+      const patch = call.readAll(call.operands);
+      noteUndoing(call, patch);
+      return call.analysis.patch(patch.text ?? '', call.scope);
+    },
+    'update-ref'(call: Call) {
+      const { text } = call.input;
+      if (call.has('--stdin') && (text === undefined || /\b(delete|update) /.test(text)))
+        call.trait('destroys');
+    },
     mv: (call: Call) => (call.start(['mv', '--', ...call.operands]), NOTHING),
     add(call: Call) {
       if (call.has('--force') && !call.has('--dry-run'))

@@ -8,12 +8,21 @@ function pipedInput({ input }: Call): Flow | undefined {
   return input === NOTHING ? undefined : input;
 }
 
+/** A whole index of Elasticsearch or OpenSearch, known by the server's port or domain, or all indices anywhere. */
+const SEARCH_INDEX =
+  /(:9200|:9243|\.(es|aoss)\.amazonaws\.com|\.(found|elastic-cloud|es)\.(io|com))\/(_data_stream\/)?[^_/?][^/?]{0,255}\/?(\?|$)|\/_all\/?(\?|$)/;
+
 /**
  * Makes a request to each URL. Data in the URL or the body is sent. A credential in a header is how a request
  * signs in, so of the headers only the files that went into them count.
  */
 function request(call: Call, urls: string[], body: Flow[], headers: string[]): Flow {
   const { analysis } = call;
+  const method = call.value('--request', '--method') ?? call.operands[0];
+  if (method?.toUpperCase() === 'DELETE' && urls.some((url) => SEARCH_INDEX.test(url))) {
+    call.fact.family = 'database';
+    call.trait('destroys');
+  }
   const fromFiles = analysis.holes
     .flowsIn(headers)
     .filter(({ marks }) => marks & (Mark.local | Mark.environment));

@@ -181,7 +181,17 @@ export const WRAPPERS: Programs = {
     groups: '',
     describe: (call) => (call.subcommand[0] === 'exec' ? unwrap(call, call.operands.slice(1)) : undefined),
   },
-  'mise nix': {
+  sops: {
+    options: 'user= filename= input-type= output-type= config=',
+    describe(call) {
+      const [verb = '', , script] = call.operands;
+      if (!/^exec-(env|file)$/.test(verb) || script === undefined) return undefined;
+      if (verb === 'exec-env') call.analysis.loadedSecrets = true;
+      return call.startScript(script);
+    },
+  },
+  envchain: wrapper('', 1),
+  'mise nix chamber': {
     describe(call) {
       const at = call.args.findIndex((word) => ['--', '-c', '--command'].includes(word));
       return at < 0 ? flowOf([], undefined, Mark.local) : unwrap(call, call.args.slice(at + 1));

@@ -12,6 +12,7 @@ import { Words, type Substitutions } from './words.js';
 
 const MAX_DEPTH = 200;
 const MAX_LINES = 50;
+const SETS_VARIABLES = /^(read|mapfile|readarray)$/;
 
 /** Walks a script in the order in which bash would run it. Each step gives what it would print. */
 export class Shell implements Runner, Substitutions {
@@ -210,6 +211,11 @@ export class Shell implements Runner, Substitutions {
       return isKnownProgram(name) ? concatenate([printed, this.run(words, own, piped)]) : printed;
     });
     scope.directories = own.directories;
+    // In `IFS= read line` the prefix ends with the command, and what was read stays.
+    if (own !== scope && SETS_VARIABLES.test(words[0] ?? ''))
+      for (const [name, values] of own.own)
+        if (!node.prefix.some((each) => each.type === 'Assignment' && each.name === name))
+          scope.set(name, values);
     return output;
   }
 
