@@ -3,12 +3,14 @@ import { compile } from './patterns.js';
 import { isPlaceholder } from './placeholder.js';
 import { type Rule, RULES } from './rules.js';
 import type { Span } from './span.js';
+import { throughVariables } from './variables.js';
 
 /** Records get everything `plausible`. The model loses only what is `certain`, since it needs the rest to work. */
 export type Confidence = 'plausible' | 'certain';
 
 const ANY_CLUE = compile(RULES.map((rule) => rule.clue).join('|'), 'i');
 const SHORTEST_MATCH = 'pwd=x'.length;
+const findInVariables = throughVariables(RULES.map((rule) => rule.find));
 const NONE: readonly Span[] = [];
 
 /** Most strings are short and clean, and one look settles them. On long text the rules are as fast alone. */
@@ -30,6 +32,8 @@ export function detect(text: string, confidence: Confidence, suspect?: Span): re
   for (const { find, certain } of RULES)
     if (certain || confidence === 'plausible')
       find(text, (kind, start, end) => consider({ kind, start, end }, certain));
+  if (confidence === 'plausible')
+    findInVariables(text, (kind, start, end) => consider({ kind, start, end }, undefined));
   if (suspect) consider(suspect, (secret) => suspect.kind === 'private-key' || looksGenerated(secret));
   return merged(spans);
 }

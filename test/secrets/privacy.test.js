@@ -147,7 +147,8 @@ async function tracesOf(gateway, sent) {
   }
   const readState = (when) => {
     for (const file of readdirSync(gateway.state, { recursive: true, withFileTypes: true }))
-      if (file.isFile())
+      // While the gateway runs, a temporary file can be renamed before it is read.
+      if (file.isFile() && (when === 'at rest' || !file.name.includes('.tmp-')))
         traces[`${file.name} ${when}`] = readFileSync(join(file.parentPath, file.name), 'latin1');
   };
   readState('while running');
