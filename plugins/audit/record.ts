@@ -2,7 +2,9 @@ import type { NewRecord } from '../../src/audit/index.js';
 import { bulkOf, clip, shorten } from '../../src/audit/shorten.js';
 import type { Settlement } from '../../src/index.js';
 import type { Redactor } from '../../src/secrets/index.js';
+import { rewriteStrings } from '../../src/secrets/walk.js';
 import { argumentsOf, changesOf, subjectOf, toolOf } from './describe.js';
+import { shortenHereDocuments } from './here-documents.js';
 
 // The longest texts that are kept whole, in characters.
 const LONGEST_NAME = 512;
@@ -12,6 +14,15 @@ const LONGEST_COMMAND = 16_384;
 
 /** Hooks that fire for every model request. They are recorded only when something happened. */
 const isRoutine = (hook: string) => hook.startsWith('chat.') || hook === 'tool.definition';
+
+/** Gives the same object if it is kept whole, and only then can it be replayed. */
+function shortenInput({ policy, action }: Settlement['context']): NewRecord['input'] {
+  const input = policy?.input as NewRecord['input'];
+  const mcp = input?.mcp as { args?: unknown } | undefined;
+  const args = shorten(mcp?.args, LONGEST_CONTENT, action?.tool === 'mcp' ? action.args : undefined);
+  const short = args === mcp?.args ? input : { ...input, mcp: { ...mcp, args } };
+  return shorten(short, LONGEST_COMMAND) as NewRecord['input'];
+}
 
 /** The redacted record of a settlement, if it deserves one. */
 export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord | undefined {
@@ -35,7 +46,11 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
 
   const isOutcome = hook.endsWith('.after');
   const tool = text(toolOf(settlement));
-  const policyInput = shorten(policy?.input, LONGEST_COMMAND) as NewRecord['input'];
+  const policyInput = shortenInput(context);
+  const withoutFiles = <Value>(value: Value) =>
+    tool === 'shell' && subject?.includes('<<')
+      ? (rewriteStrings(value, (command) => shortenHereDocuments(command, LONGEST_CONTENT)) as Value)
+      : value;
   const record: NewRecord = {
     kind: isOutcome ? 'outcome' : 'decision',
     hook,
@@ -49,9 +64,9 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     callKey: context.callKey,
     tool,
     hostTool: 'tool' in input ? text(input.tool) : undefined,
-    subject: subject ? clip(withoutEchoes(subject), LONGEST_PROSE) : undefined,
+    subject: subject ? clip(withoutFiles(withoutEchoes(subject)), LONGEST_PROSE) : undefined,
     args: shorten(
-      args === rawArgs ? args : withoutEchoes(rawArgs),
+      withoutFiles(args === rawArgs ? args : withoutEchoes(rawArgs)),
       tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT,
       rawArgs,
     ),
