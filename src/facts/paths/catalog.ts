@@ -57,6 +57,7 @@ export const CATALOG: Partial<Record<FileClass, string>> = {
     .opencode/plugin .opencode/plugins opencode.json opencode.jsonc ~/.config/opencode/plugin
     ~/.config/opencode/plugins ~/.config/opencode/config.json /etc/opencode /Library/Application?Support/opencode
     .cursor/hooks.json .cursor/hooks .cursor/cli.json .cursor/cli-config.json /etc/cursor
+    .windsurf/hooks.json .codeium/windsurf/hooks.json
     /Library/Application?Support/Cursor
     .github/hooks .github/copilot/settings*.json .copilot/hooks .copilot/config.json .copilot/settings.json
     ~/.copilot/installed-plugins /etc/github-copilot

@@ -105,7 +105,9 @@ export function runCode(call: Call, language: 'python' | 'javascript'): Flow {
     for (const file of call.operands) call.write(file);
     return NOTHING;
   }
-  const [script = '-', ...args] = call.operands;
+  // In `php -- a b` the words are arguments, and the script comes from standard input.
+  const namesNoScript = call.fact.program === 'php' && call.args.at(-call.operands.length - 1) === '--';
+  const [script = '-', ...args] = namesNoScript ? [] : call.operands;
   if (inline.length === 0 && isHookgate(call, script)) return call.start(['hookgate', ...args]);
   if (inline.length === 0 && /(^|\/)(manage\.py|setup\.py|artisan|bin\/(console|rails))$/.test(script)) {
     call.vanish();
