@@ -12,7 +12,7 @@ export interface ContextV1 {
   worktree: string;
 }
 
-interface ToolInput {
+export interface ToolInput {
   tool: string;
   sessionID: string;
   callID: string;
@@ -20,7 +20,7 @@ interface ToolInput {
 }
 
 /** An MCP tool gives `content`, and the others give `output`. */
-interface ToolOutput {
+export interface ToolOutput {
   title?: unknown;
   output?: string;
   metadata?: unknown;
@@ -30,7 +30,7 @@ interface ToolOutput {
 }
 
 /** The host's also holds the provider's key, so only these fields are ever read. */
-interface ChatInput {
+export interface ChatInput {
   sessionID: string;
   model: { id: string; providerID: string; capabilities?: { reasoning?: boolean } };
 }
