@@ -25,6 +25,9 @@ _findings contains {"rule": rule, "effect": "allow", "reason": reason} if {
 _findings contains finding if some finding in data.hookgate.command_rules.findings
 
 _changes contains {"rule": rule, "change": change} if {
+	# Only these hooks have something to change, and a pass over the rules is a tenth of an evaluation.
+	input.hook in {"shell.env", "chat.headers", "chat.params"}
+
 	some rule, change
 	data.hookgate.rules[rule].change[change]
 }

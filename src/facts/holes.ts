@@ -52,6 +52,7 @@ export class Holes {
 
   /** The data that went into the holes of these words. */
   flowsIn(words: readonly string[]): Flow[] {
+    if (this.#holes.length === 0) return [];
     return words
       .filter(hasHole)
       .flatMap((word) =>

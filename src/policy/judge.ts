@@ -86,8 +86,8 @@ export class Judge {
   async event(actions: Action[], caller: Caller, occasion: Occasion): Promise<Verdict> {
     const { policy } = this;
     const { host, user, userProven, home, cwd, workspace, taskId } = caller;
-    const input: PolicyInput = {
-      hook: 'tool.execute.before',
+    const known = {
+      hook: 'tool.execute.before' as const,
       now: new Date().toISOString(),
       host,
       user,
@@ -96,9 +96,8 @@ export class Judge {
       cwd,
       workspace,
       session: { id: taskId, ...this.memory.session(caller) },
-      ...occasion,
-      ...this.describe(actions, caller),
     };
+    const input: PolicyInput = Object.assign(known, occasion, this.describe(actions, caller));
     return decideWithInstalls(policy, this.options.redactor.value(input, actions));
   }
 

@@ -9,6 +9,8 @@ const opa = createRequire(import.meta.url)('@open-policy-agent/opa-wasm') as typ
 
 export const ENTRY_POINT = 'hookgate/decision';
 
+const utf8 = new TextEncoder();
+
 const PAGES_PER_MIB = 16;
 const MAX_MEMORY_MIB = 256;
 
@@ -83,7 +85,7 @@ export function instantiate(module: WebAssembly.Module, data: object): Evaluate 
 
   return (inputJson, now) => {
     clock.now = now;
-    const input = new TextEncoder().encode(inputJson).buffer;
+    const input = utf8.encode(inputJson).buffer;
     return (policy.evaluate(input, ENTRY_POINT) as { result: unknown }[])[0]?.result;
   };
 }

@@ -11,11 +11,13 @@ export type Confidence = 'plausible' | 'certain';
 const ANY_CLUE = compile(RULES.map((rule) => rule.clue).join('|'), 'i');
 const SHORTEST_MATCH = 'pwd=x'.length;
 const findInVariables = throughVariables(RULES.map((rule) => rule.find));
+/** Too short for a provider's token, and with nothing to part a name from a value. */
+const PLAIN_WORD = /^[A-Za-z./-]{0,19}$/;
 const NONE: readonly Span[] = [];
 
 /** Most strings are short and clean, and one look settles them. On long text the rules are as fast alone. */
 function isPlainlyClean(text: string): boolean {
-  return text.length < SHORTEST_MATCH || (text.length < 200 && !ANY_CLUE.test(text));
+  return text.length < SHORTEST_MATCH || PLAIN_WORD.test(text) || (text.length < 200 && !ANY_CLUE.test(text));
 }
 
 /** The secrets in `text`, in order and without overlap. `suspect` is one that its surroundings point to. */

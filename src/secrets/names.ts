@@ -19,7 +19,7 @@ const ANY_NAME = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, 'i');
 
 /** The kind of secret that a field or option of this name holds, if it holds one. */
 export function kindNamedBy(name: string): string | undefined {
-  return ANY_NAME.test(name) ? NAMES.find(([, ending]) => ending.test(name))?.[0] : undefined;
+  return name !== '' && ANY_NAME.test(name) ? NAMES.find(([, ending]) => ending.test(name))?.[0] : undefined;
 }
 
 /** What may come before the credential in an `Authorization` header. */

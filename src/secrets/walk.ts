@@ -47,7 +47,8 @@ function rewriteList(list: unknown[], rewrite: Rewrite, name: string, owner?: Fi
   // A list called `credentials` names them, while one called `set-cookie` holds them.
   const itemName = name.endsWith('s') ? '' : name;
   let copy: unknown[] | undefined;
-  for (const [index, item] of list.entries()) {
+  for (let index = 0; index < list.length; index++) {
+    const item = list[index];
     const rewritten =
       typeof item === 'string'
         ? rewrite(item, secretInField(itemName, item) ?? secretInArgument(item))
@@ -82,7 +83,8 @@ function rewriteFields(fields: Fields, rewrite: Rewrite, name: string): Fields {
   const args =
     typeof fields.program === 'string' ? rewriteStrings(fields.args, rewrite, 'args', fields) : undefined;
   const asInArgs = args && args !== fields.args ? following(fields.args, args, rewrite) : rewrite;
-  for (const [index, key] of keys.entries()) {
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
     const item = fields[key];
     // `{name: 'PASSWORD', value}` and `{password: {value}}` name their value from outside.
     const itemName = key !== 'value' ? key : typeof fields.name === 'string' ? fields.name : name;

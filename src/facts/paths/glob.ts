@@ -15,10 +15,16 @@ export function matchesGlob(glob: string, name: string): boolean {
   let star = -1;
   let resume = 0;
   for (let index = 0; index < name.length;) {
-    if (pattern[at] === '*') [star, resume] = [at++, index];
-    else if (pattern[at] === '?' || pattern[at] === name[index]) [at, index] = [at + 1, index + 1];
-    else if (star < 0) return false;
-    else [at, index] = [star + 1, ++resume];
+    if (pattern[at] === '*') {
+      star = at++;
+      resume = index;
+    } else if (pattern[at] === '?' || pattern[at] === name[index]) {
+      at++;
+      index++;
+    } else if (star >= 0) {
+      at = star + 1;
+      index = ++resume;
+    } else return false;
   }
   while (pattern[at] === '*') at++;
   return at === pattern.length;

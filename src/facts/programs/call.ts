@@ -2,7 +2,7 @@ import type { Analysis } from '../analysis.js';
 import { addTrait, concatenate, flowOf, Mark, NOTHING, type Flow } from '../flow.js';
 import type { CommandFact, Family, Trait } from '../schema.js';
 import type { Scope } from '../scope.js';
-import { list } from '../text.js';
+import { setOf } from '../text.js';
 import { parseArguments, type Arguments, type Syntax } from './options.js';
 
 export interface Runner {
@@ -24,6 +24,14 @@ export interface Program extends Syntax {
 
 /** Programs by name. A key may hold several names. */
 export type Programs = Record<string, Program>;
+
+const groupSets = new Map<string, ReadonlySet<string>>();
+
+function groupsOf(names: string): ReadonlySet<string> {
+  let groups = groupSets.get(names);
+  if (!groups) groupSets.set(names, (groups = setOf(names)));
+  return groups;
+}
 
 /** One use of a program. */
 export class Call {
@@ -51,11 +59,11 @@ export class Call {
       beforeDashes: this.beforeDashes,
     } = parseArguments(args, program));
     if (program.groups === undefined) return;
-    const groups = list(program.groups);
+    const groups = groupsOf(program.groups);
     this.subcommand = [];
     for (let word; (word = this.operands.shift()) !== undefined;) {
       const depth = this.subcommand.push(word);
-      if (!groups.includes(word) && !(program.groups === '*' && depth === 1)) break;
+      if (!groups.has(word) && !(program.groups === '*' && depth === 1)) break;
     }
   }
 
@@ -64,7 +72,7 @@ export class Call {
   }
 
   values(...names: string[]): string[] {
-    return names.flatMap((name) => this.options.get(name) ?? []);
+    return names.reduce<string[]>((all, name) => all.concat(this.options.get(name) ?? []), []);
   }
 
   value(...names: string[]): string | undefined {

@@ -101,7 +101,7 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   if (path.includes('/')) fact.path = show(path);
   if (program?.family) fact.family ??= program.family;
   if (call.subcommand.length > 0) fact.subcommand = show(call.subcommand.join(' '));
-  fact.flags = Array.from(call.options.keys(), show);
+  fact.flags = [...call.options.keys()].map(show);
   fact.operands = call.operands.map(show);
   for (const [flag, values] of call.options)
     if (values.length > 0) (fact.values ??= {})[show(flag)] = show(values.at(-1) ?? '');

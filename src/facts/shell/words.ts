@@ -78,10 +78,13 @@ export class Words {
       const options =
         part.type === 'BraceExpansion' ? this.#braces(part, scope) : [this.#part(part, scope, true)];
       for (const option of options) this.analysis.spend(results.length * (option.length + FIELD_COST));
-      results = results.flatMap((start) => options.map((option) => start + option));
+      const joined: string[] = [];
+      for (const start of results) for (const option of options) joined.push(start + option);
+      results = joined;
     }
     const keepsEmpty = /["']/.test(word.text) && !word.text.includes('@');
-    return results.flatMap((result) => result.split(BREAK)).filter((field) => field !== '' || keepsEmpty);
+    const fields = results.length === 0 ? [] : results.join(BREAK).split(BREAK);
+    return keepsEmpty ? fields : fields.filter((field) => field !== '');
   }
 
   /** The value of a word where the shell does not split it: in an assignment, a redirection or a here-document. */
