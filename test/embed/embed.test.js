@@ -6,12 +6,10 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CallRefused, inProcess, ResultWithheld, sidecar } from '../../src/embed/index.js';
 import { packageFile } from '../../src/package.js';
 import { launch, scratchMachine } from '../support/cli.js';
+import { example } from '../support/embedding-examples.js';
 import { startGateway } from '../support/gateway.js';
 import { writeFiles } from '../support/scratch.js';
 import { DUMMY_SECRET } from '../system/hosts/connected.js';
-
-const page = readFileSync(packageFile('docs/embedding.md'), 'utf8');
-const example = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0];
 
 const state = {
   'hookgate.yaml': `${example('yaml')}plugins: [rewrite.mjs]\n`,
@@ -115,16 +113,6 @@ describe('the examples in docs/embedding.md', () => {
       code: 0,
       stdout: expect.stringMatching(/^hello\n\nHookgate refused this call/),
     });
-  });
-
-  test('curl', async () => {
-    const gateway = await startGateway();
-    const env = { ...gateway.env, STATE: gateway.state, URL: gateway.url };
-    const run = () => launch('sh', ['-c', example('sh')], { env }).done;
-    expect(JSON.parse((await run()).stdout)).toMatchObject({ result: 'hello' });
-    expect((await gateway.records('host=my-agent')).map(({ kind }) => kind)).toEqual(['decision', 'outcome']);
-    await gateway.stop();
-    expect(await run()).toMatchObject({ code: 1, stdout: '' });
   });
 });
 

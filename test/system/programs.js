@@ -26,7 +26,7 @@ const DSH_PACKAGES = [
 export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
-  chromium: { debian: ['chromium'], command: 'chromium' },
+  chromium: { debian: ['chromium', 'fonts-dejavu-core'], command: 'chromium' },
   wrk: { debian: ['wrk'], command: 'wrk' },
   prometheus: { debian: ['prometheus'], command: 'prometheus' },
   promtool: { debian: ['promtool'], command: 'promtool' },
