@@ -30,6 +30,7 @@ await bundle({
     'audit-read-worker': 'src/audit/read-worker.ts',
     'audit-verify-worker': 'src/audit/verify-worker.ts',
     'audit-write-worker': 'src/audit/write-worker.ts',
+    'hub-index-worker': 'src/fleet/hub/index-worker.ts',
     'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
   outdir: 'dist',

@@ -20,3 +20,8 @@ export function validate<Schema extends z.ZodType>(
   if (!parsed.success) throw new HookgateError('invalid_request', describeIssues(parsed.error, parent));
   return parsed.data;
 }
+
+export function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
+}

@@ -46,6 +46,7 @@ export const FIELDS = {
   event: exact((record) => [record.event]),
   rule: exact((record) => pluck(record.findings, 'rule')),
   effect: exact((record) => [record.effect]),
+  log: exact((record) => [record.logId]),
   session: exact((record) => [record.taskId]),
   user: exact((record) => [record.user]),
   host: exact((record) => [record.host]),

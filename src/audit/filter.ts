@@ -54,6 +54,7 @@ export const auditFilterSchema = z.strictObject({
   hook: texts('the hook'),
   event: texts("an event's name"),
   call: texts('a callKey or callId'),
+  log: texts("a log's id: on a hub, one machine's records"),
   id: texts("a record's id"),
 } satisfies Record<FieldName | 'since' | 'until', z.ZodType>);
 

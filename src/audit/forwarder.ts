@@ -15,9 +15,24 @@ const REQUEST_TIMEOUT_MS = 30_000;
 /** What is left at shutdown gets this long. The rest goes after the next start. */
 const DRAIN_MS = 2000;
 
+/** Where the `seq` of the last delivered record is kept. */
+export interface ForwardCursor {
+  saved: number;
+  save(seq: number): Promise<unknown>;
+}
+
+/** A cursor of another log, or beyond the end of one restored from a backup, counts for nothing. */
+export function cursorFile(state: StateDirectory, logId: string, size: number): ForwardCursor {
+  const [, savedLog, seq] = /^v1 (\S+) (\d+)$/.exec(state.read(FORWARD_CURSOR_FILE) ?? '') ?? [];
+  return {
+    saved: savedLog === logId && Number(seq) <= size ? Number(seq) : 0,
+    save: (sent) => writeFile(state.file(FORWARD_CURSOR_FILE), `v1 ${logId} ${sent}\n`, { mode: 0o600 }),
+  };
+}
+
 export interface ForwarderOptions {
-  log: AuditLog;
-  state: StateDirectory;
+  log: Pick<AuditLog, 'size' | 'batches'>;
+  cursor: ForwardCursor;
   settings: ForwardSettings;
   onFailure(this: void, problem: string): void;
 }
@@ -44,7 +59,7 @@ export class Forwarder {
     private readonly options: ForwarderOptions,
     private readonly logId: string,
   ) {
-    this.sent = this.savedCursor();
+    this.sent = options.cursor.saved;
     this.running = this.run();
   }
 
@@ -60,12 +75,6 @@ export class Forwarder {
     }, DRAIN_MS);
     await this.running;
     clearTimeout(deadline);
-  }
-
-  /** A cursor of another log, or beyond the end of one restored from a backup, counts for nothing. */
-  private savedCursor(): number {
-    const [, logId, seq] = /^v1 (\S+) (\d+)$/.exec(this.options.state.read(FORWARD_CURSOR_FILE) ?? '') ?? [];
-    return logId === this.logId && Number(seq) <= this.options.log.size ? Number(seq) : 0;
   }
 
   private async run(): Promise<void> {
@@ -102,9 +111,7 @@ export class Forwarder {
     if (response && !response.ok) throw new Refusal(response);
 
     const seq = records.at(-1)?.seq ?? this.sent;
-    await writeFile(this.options.state.file(FORWARD_CURSOR_FILE), `v1 ${this.logId} ${seq}\n`, {
-      mode: 0o600,
-    });
+    await this.options.cursor.save(seq);
     this.sent = seq;
   }
 

@@ -6,7 +6,6 @@ import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type Aud
 import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
 import { asBuffer, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
 
-const MAX_SEGMENTS_AT_ONCE = 32;
 const RECORDS_AT_ONCE = 128;
 /** A page of unusually large records ends early, which bounds the memory of whoever pages through them. */
 const MAX_PAGE_CHARACTERS = 16_000_000;
@@ -38,18 +37,25 @@ export function indexRows(db: Kysely<Tables>, field: string, segments: number[])
     .execute();
 }
 
+/** How a search reads the index. A database across a network wants fewer, smaller replies. */
+export interface IndexSource {
+  segmentsAtOnce: number;
+  /** A row that has none of the `needles` may come back with empty terms. */
+  rows(field: string, segments: number[], needles?: string[]): ReturnType<typeof indexRows>;
+}
+
 /** The segments that may hold a match, each with the offsets that may, or `undefined` for all of them. */
-async function narrow(db: Kysely<Tables>, query: AuditQuery, segments: number[]) {
+async function narrow(index: IndexSource, query: AuditQuery, segments: number[]) {
   const candidates = new Map<number, Uint8Array | undefined>(segments.map((segment) => [segment, undefined]));
   if (query.since || query.until)
-    for (const { segment, terms } of await indexRows(db, TIME_RANGE, segments)) {
+    for (const { segment, terms } of await index.rows(TIME_RANGE, segments)) {
       const [earliest = '', latest = ''] = asBuffer(terms).toString().split(' ');
       if (!overlaps(query, earliest, latest)) candidates.delete(segment);
     }
   for (const { field, needles } of conditionsOf(query)) {
     if (candidates.size === 0) break;
     const needleBytes = needles.map((needle) => Buffer.from(needle));
-    for (const { segment, terms } of await indexRows(db, field, [...candidates.keys()])) {
+    for (const { segment, terms } of await index.rows(field, [...candidates.keys()], needles)) {
       const offsets = offsetsWith(asBuffer(terms), needleBytes, candidates.get(segment));
       if (offsets) candidates.set(segment, offsets);
       else candidates.delete(segment);
@@ -59,16 +65,16 @@ async function narrow(db: Kysely<Tables>, query: AuditQuery, segments: number[])
 }
 
 /** The places between `first` and `last` that the index cannot rule out, a segment at a time and in order. */
-async function* candidateSeqs(db: Kysely<Tables>, query: AuditQuery, first: number, last: number) {
+async function* candidateSeqs(index: IndexSource, query: AuditQuery, first: number, last: number) {
   const count = Math.max(0, segmentOf(last) - segmentOf(first) + 1);
   const segmentAt = (step: number) =>
     query.order === 'oldest' ? segmentOf(first) + step : segmentOf(last) - step;
 
   // Most pages are full after a segment or two, so the search starts small.
   for (let done = 0; done < count;) {
-    const length = Math.min(done + 1, MAX_SEGMENTS_AT_ONCE, count - done);
+    const length = Math.min(done + 1, index.segmentsAtOnce, count - done);
     const segments = Array.from({ length }, (_, step) => segmentAt(done + step));
-    for (const [segment, offsets] of await narrow(db, query, segments)) {
+    for (const [segment, offsets] of await narrow(index, query, segments)) {
       const seqs: number[] = [];
       for (let offset = 0, seq = firstSeqOf(segment); offset < SEGMENT_SIZE; offset++, seq++)
         if (seq >= first && seq <= last && (!offsets || offsets[offset])) seqs.push(seq);
@@ -80,7 +86,7 @@ async function* candidateSeqs(db: Kysely<Tables>, query: AuditQuery, first: numb
 }
 
 /** Every match after the cursor and up to `through`. The index only proposes: the record itself decides. */
-async function* matches(db: Kysely<Tables>, query: AuditQuery, through: number) {
+async function* matches(db: Kysely<Tables>, index: IndexSource, query: AuditQuery, through: number) {
   let { first, last } = await boundsOf(db);
   if (query.cursor && query.order === 'oldest') first = Math.max(first, Number(query.cursor) + 1);
   else if (query.cursor) last = Math.min(last, Number(query.cursor) - 1);
@@ -91,7 +97,7 @@ async function* matches(db: Kysely<Tables>, query: AuditQuery, through: number) 
   const isMatch = (record: AuditRecord) =>
     overlaps(query, record.time, record.time) && conditions.every((condition) => meets(record, condition));
 
-  for await (const seqs of candidateSeqs(db, query, first, Math.min(last, through)))
+  for await (const seqs of candidateSeqs(index, query, first, Math.min(last, through)))
     while (seqs.length > 0) {
       const records = await db
         .selectFrom('records')
@@ -109,10 +115,11 @@ export async function searchPage(
   db: Kysely<Tables>,
   query: AuditQuery,
   through = Infinity,
+  index: IndexSource = { segmentsAtOnce: 32, rows: (field, segments) => indexRows(db, field, segments) },
 ): Promise<StoredPage> {
   const records: StoredRecord[] = [];
   let characters = 0;
-  for await (const batch of matches(db, query, through))
+  for await (const batch of matches(db, index, query, through))
     for (const record of batch) {
       if (records.length === (query.limit ?? DEFAULT_PAGE_SIZE) || characters > MAX_PAGE_CHARACTERS)
         return { records, nextCursor: String(records.at(-1)?.seq) };

@@ -181,6 +181,7 @@ export class Summariser {
       .where('seq', '<=', through)
       .orderBy('seq')
       .execute();
-    return stored.map(readRecord);
+    // In a hub, a record's place is not its own `seq`.
+    return stored.map((row) => Object.assign(readRecord(row), { seq: row.seq }));
   }
 }

@@ -57,15 +57,14 @@ export async function startUpkeep(options: UpkeepOptions): Promise<Upkeep> {
   const { log, state, settings, warn } = options;
   let forwarder: Forwarder | undefined;
   if (settings.forward) {
-    const { Forwarder } = await import('./forwarder.js');
+    const { cursorFile, Forwarder } = await import('./forwarder.js');
     const onFailure = (problem: string) => {
       options.onForwardFailure();
       warn(`Forwarding the audit failed: ${problem}.`);
     };
-    forwarder = new Forwarder(
-      { log, state, settings: settings.forward, onFailure },
-      (await log.head()).logId,
-    );
+    const { logId } = await log.head();
+    const cursor = cursorFile(state, logId, log.size);
+    forwarder = new Forwarder({ log, cursor, settings: settings.forward, onFailure }, logId);
   }
 
   let warnedAt = -Infinity;

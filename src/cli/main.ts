@@ -20,6 +20,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   console: () => import('./console.js'),
   approvals: () => import('./approvals.js'),
   audit: () => import('./audit/index.js'),
+  hub: () => import('./hub.js'),
   scan: () => import('./scan.js'),
 };
 

@@ -38,7 +38,7 @@ function repeatedOptions(state: StateDirectory): ServeOptions {
   return options;
 }
 
-function parsePort(text: string): number {
+export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535)
     throw new InvalidArgumentError('A port is a number from 0 to 65535.');
   return Number(text);

@@ -5,7 +5,7 @@ import type { StateDirectory } from '../state.js';
 import type { ConsoleSessions } from '../console-sessions.js';
 import type { Principal, Route } from './route.js';
 
-const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;
+export const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;
 const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?$/i;
 
 /** Keeps web pages out: those that reach loopback under a name of their own, and those from another origin. */

@@ -75,7 +75,11 @@ function siblingsOf(path: string): string {
     : 'See docs/http.md.';
 }
 
-function problemHandler({ log, redactor, instruments }: Gateway): ErrorRequestHandler {
+type Reporting = Pick<Gateway, 'log' | 'redactor'> & {
+  instruments: Pick<Gateway['instruments'], 'requestErrors'>;
+};
+
+export function problemHandler({ log, redactor, instruments }: Reporting): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const problem = asProblem(error);
     instruments.requestErrors.inc({ code: problem.code });

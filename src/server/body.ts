@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../errors.js';
+import { nestsDeeperThan } from '../validate.js';
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 export const MAX_NESTING = 128;
@@ -59,9 +60,4 @@ function readBytes(request: IncomingMessage, needsHead: boolean): Promise<{ byte
       reject(new HookgateError('invalid_request', 'body: the client stopped sending it')),
     );
   });
-}
-
-export function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Express } from 'express';
 import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
@@ -16,22 +17,25 @@ export interface Listening {
   close(): Promise<void>;
 }
 
-export async function listen(app: Express, address: string, port: number): Promise<Listening> {
+export async function listen(
+  app: Express,
+  address: string,
+  port: number,
+  tls?: { cert: Buffer; key: Buffer },
+): Promise<Listening> {
   // Express would swap the prototype of every request and response, which more than halves its speed.
   class Request extends IncomingMessage {}
   class Response extends ServerResponse<Request> {}
   app.request = Object.setPrototypeOf(Request.prototype, app.request) as Express['request'];
   app.response = Object.setPrototypeOf(Response.prototype, app.response) as Express['response'];
 
-  const server = createServer(
-    {
-      IncomingMessage: Request,
-      ServerResponse: Response as typeof ServerResponse<Request>,
-      requestTimeout: REQUEST_TIMEOUT_MS,
-      keepAliveTimeout: KEEP_ALIVE_MS,
-    },
-    app,
-  );
+  const options = {
+    IncomingMessage: Request,
+    ServerResponse: Response as typeof ServerResponse<Request>,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+  };
+  const server = tls ? createTlsServer({ ...options, ...tls }, app) : createServer(options, app);
   try {
     await once(server.listen(port, address), 'listening');
   } catch (cause) {
@@ -43,7 +47,7 @@ export async function listen(app: Express, address: string, port: number): Promi
   }
 
   return {
-    url: localUrl(server.address() as AddressInfo),
+    url: `${tls ? 'https' : 'http'}://${localHost(server.address() as AddressInfo)}`,
     async close() {
       // A connection that is busy now turns idle once its reply is sent.
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
@@ -55,7 +59,7 @@ export async function listen(app: Express, address: string, port: number): Promi
   };
 }
 
-function localUrl({ address, family, port }: AddressInfo): string {
-  if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
-  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+function localHost({ address, family, port }: AddressInfo): string {
+  if (address === '0.0.0.0' || address === '::') return `127.0.0.1:${port}`;
+  return `${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }

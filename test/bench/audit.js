@@ -8,6 +8,7 @@ import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
+import { callTemplates } from './call-templates.js';
 
 const RECORDS = Number(process.argv[2] ?? 1_000_000);
 const root = process.argv[3] ?? mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
@@ -65,42 +66,6 @@ async function serve(directory) {
   };
 }
 
-/** Real records of these calls, in which `NNN` then varies from call to call. */
-async function templates() {
-  const shell = (command) => ({ tool: 'shell', args: { command } });
-  const calls = [
-    shell('git status --short'),
-    shell('cd packages/NNN && npm test -- --reporter=dot 2>&1 | tail -20'),
-    shell('grep -rn "handleNNN" src --include=*.ts | head'),
-    shell('curl -s https://NNN.api.example/v1/items'),
-    shell('git reset --hard NNN'),
-    { tool: 'read', args: { path: 'src/NNN/index.ts' } },
-    { tool: 'read', args: { path: 'docs/NNN.md' } },
-    { tool: 'write', args: { path: 'src/NNN/view.ts', content: 'export const NNN = 1;\n'.repeat(40) } },
-  ];
-  const gateway = await serve(join(root, 'templates'));
-  const made = [];
-  for (const [index, call] of calls.entries()) {
-    const whole = {
-      ...call,
-      taskId: 's',
-      callId: `c${index}`,
-      home: '/home/dev',
-      workspace: '/home/dev/shop',
-      canPrompt: true,
-    };
-    const { callKey } = await gateway.json('/v1/calls/before', whole);
-    await gateway.json('/v1/calls/after', {
-      ...whole,
-      exitCode: 0,
-      result: 'Line NNN of what the tool printed.\n'.repeat(30),
-    });
-    made.push(JSON.stringify((await gateway.json(`/v1/audit?order=oldest&call=${callKey}`)).records));
-  }
-  await gateway.stop();
-  return made;
-}
-
 async function fill() {
   const contents = ['audit/index', 'state'].map((path) => `export * from './src/${path}.ts';`).join('');
   const outfile = 'dist/chunks/bench-audit.js';
@@ -113,7 +78,8 @@ async function fill() {
     format: 'esm',
   });
   const { openAuditLog, StateDirectory } = await import(`../../${outfile}`);
-  const calls = await templates();
+  const gateway = await serve(join(root, 'templates'));
+  const calls = await callTemplates(gateway).finally(gateway.stop);
   const log = await openAuditLog({ state: new StateDirectory(stateDir) });
   const firstTime = Date.now() - RECORDS * 5000;
   const start = performance.now();

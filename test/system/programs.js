@@ -27,6 +27,7 @@ export const PROGRAMS = {
   opa: { conda: ['opa=1.17.0'], path: 'bin/opa' },
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
   chromium: { debian: ['chromium', 'fonts-dejavu-core'], command: 'chromium' },
+  postgres: { debian: ['postgresql-15'], command: '/usr/lib/postgresql/15/bin/postgres' },
   wrk: { debian: ['wrk'], command: 'wrk' },
   prometheus: { debian: ['prometheus'], command: 'prometheus' },
   promtool: { debian: ['promtool'], command: 'promtool' },

@@ -2,10 +2,18 @@ import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import { withoutSecrets } from '../../audit/filter.js';
 import { exportText, FORMATS } from '../../audit/formats.js';
-import { auditFilterSchema, auditQuerySchema, auditRecordSchema } from '../../audit/index.js';
+import {
+  auditFilterSchema,
+  auditQuerySchema,
+  auditRecordSchema,
+  type AuditReader,
+} from '../../audit/index.js';
 import { EXPORT_FORMATS } from '../../audit/format-names.js';
 import { systemCodeOf } from '../../errors.js';
-import { defineRoute } from '../route.js';
+import type { Redactor } from '../../secrets/index.js';
+import { routesOn } from '../route.js';
+
+const defineRoute = routesOn<{ audit: AuditReader; redactor: Redactor }>();
 
 const search = defineRoute({
   method: 'get',
@@ -48,4 +56,6 @@ const checkpoint = defineRoute({
   },
 });
 
-export const auditRoutes = [search, download, checkpoint];
+/** A hub serves these too. */
+export const auditSearchRoutes = [search, download];
+export const auditRoutes = [...auditSearchRoutes, checkpoint];

@@ -4,7 +4,8 @@ import * as z from 'zod';
 import type { CallerClaim } from '../../hooks/context.js';
 import { HOME_HEADER, USER_HEADER } from '../../hosts/connection.js';
 import { HOSTS } from '../../hosts/index.js';
-import { MAX_NESTING, nestsDeeperThan } from '../body.js';
+import { nestsDeeperThan } from '../../validate.js';
+import { MAX_NESTING } from '../body.js';
 import { defineRoute } from '../route.js';
 
 /** A host's own payload has no room for these, so `connect` sends them as headers. */

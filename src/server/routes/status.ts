@@ -1,7 +1,13 @@
+import type { Registry } from 'prom-client';
 import * as z from 'zod';
 import { HookgateError } from '../../errors.js';
 import { VERSION } from '../../package.js';
-import { defineRoute } from '../route.js';
+import { routesOn } from '../route.js';
+
+const defineRoute = routesOn<{
+  instruments: { registry: Registry };
+  obstacle(): string | undefined | Promise<string | undefined>;
+}>();
 
 export const statusRoutes = [
   defineRoute({
@@ -18,8 +24,8 @@ export const statusRoutes = [
     summary: 'The gateway can judge and record a call',
     access: 'anyone',
     reply: z.object({ status: z.literal('ready') }),
-    handle({ gateway }) {
-      const obstacle = gateway.obstacle();
+    async handle({ gateway }) {
+      const obstacle = await gateway.obstacle();
       if (obstacle) throw new HookgateError('unavailable', obstacle);
       return { status: 'ready' };
     },

@@ -1,0 +1,84 @@
+import { createPublicKey, type KeyObject } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { originOf, parseCheckpoint, Verifier } from '../../audit/checkpoint.js';
+import { leafHash } from '../../audit/merkle.js';
+import { auditRecordSchema, parseRecord, RECORD_VERSION, type StoredRecord } from '../../audit/record.js';
+import { HookgateError } from '../../errors.js';
+import { nestsDeeperThan } from '../../validate.js';
+import type { Shipment } from '../protocol.js';
+import type { Machine } from './machines.js';
+
+/** Twice what a gateway accepts, and far less than would overflow the stack of a search. */
+const MAX_NESTING = 256;
+const LOG_ID = /^[\w-]{1,100}$/;
+
+/** A shipment whose signature holds, with all the work done that needs no lock. */
+export interface Arrival extends Pick<Shipment, 'branch' | 'after' | 'pruned'> {
+  machine: Machine;
+  logId: string;
+  sentAt: number;
+  checkpoint: { size: number; root: string; note: string };
+  records: (StoredRecord & { leaf: string; prev?: string; isValid: boolean })[];
+}
+
+export function publicKeyOf(text: string): KeyObject {
+  try {
+    return createPublicKey({ key: Buffer.from(text, 'base64url'), format: 'der', type: 'spki' });
+  } catch {
+    throw new HookgateError('invalid_request', 'The key is not a public key in SPKI form.');
+  }
+}
+
+const verifiers = new LRUCache<string, Verifier>({ max: 20_000 });
+
+export function verifierOf(auditKey: string, logId: string): Verifier {
+  const name = `${auditKey} ${logId}`;
+  const verifier = verifiers.get(name) ?? new Verifier(originOf(logId), publicKeyOf(auditKey));
+  verifiers.set(name, verifier);
+  return verifier;
+}
+
+function examine({ seq, body }: StoredRecord, logId: string): Arrival['records'][number] {
+  const record = parseRecord(body);
+  if (record && record.v > RECORD_VERSION)
+    throw new HookgateError('conflict', `Record ${seq} is from a newer Hookgate. Upgrade the hub.`);
+  const isValid =
+    record?.seq === seq &&
+    record.logId === logId &&
+    body.isWellFormed() &&
+    !body.includes('\n') &&
+    !body.includes('\r') &&
+    !nestsDeeperThan(MAX_NESTING, record) &&
+    auditRecordSchema.safeParse(record).success;
+  return { seq, body, leaf: leafHash(body), prev: record?.prev, isValid };
+}
+
+export function arrivalOf(machine: Machine, shipment: Shipment): Arrival {
+  const checkpoint = parseCheckpoint(shipment.checkpoint);
+  const logId = checkpoint?.origin.slice(originOf('').length) ?? '';
+  if (!checkpoint || !LOG_ID.test(logId) || !Number.isSafeInteger(checkpoint.size))
+    throw new HookgateError('invalid_request', 'checkpoint: not a checkpoint of a Hookgate log');
+  if (!verifierOf(machine.audit_key, logId).hasSigned(checkpoint))
+    throw new HookgateError(
+      'forbidden',
+      'The checkpoint is not signed with the key that this machine enrolled.',
+    );
+
+  const { size, root } = checkpoint;
+  const { branch, after, pruned, records } = shipment;
+  if (records.some(({ seq }, index) => seq <= (records[index - 1]?.seq ?? after) || seq > size))
+    throw new HookgateError(
+      'invalid_request',
+      'records: must be in order, from `after` up to the checkpoint',
+    );
+  return {
+    machine,
+    logId,
+    branch,
+    after,
+    pruned,
+    sentAt: Date.parse(shipment.sentAt),
+    checkpoint: { size, root, note: shipment.checkpoint },
+    records: records.map((record) => examine(record, logId)),
+  };
+}

@@ -1,0 +1,75 @@
+import { Kysely, PostgresDialect, sql } from 'kysely';
+import pg from 'pg';
+import { HookgateError, messageOf, systemCodeOf } from '../../errors.js';
+import { MIGRATIONS, type HubTables } from './schema.js';
+
+export type HubDatabase = Kysely<HubTables>;
+
+/** Keys of PostgreSQL's advisory locks. */
+export const LOCKS = { migration: 0x686f6f6b01, upkeep: 0x686f6f6b02 };
+
+/** A failure of the socket, or SQLSTATE's classes for connections, resources and shutdown. */
+const OUTAGE_CODE = /^(?:E[A-Z_]+$|08|53|57|25006|25P03)/;
+const OUTAGE_MESSAGE =
+  /^(?:Connection terminated|timeout exceeded|Query read timeout|Client .* not queryable)/;
+
+export function isOutage(error: unknown): boolean {
+  return OUTAGE_CODE.test(systemCodeOf(error) ?? '') || OUTAGE_MESSAGE.test(messageOf(error));
+}
+
+export function connect(url: string): HubDatabase {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    types,
+    application_name: 'hookgate-hub',
+    connectionTimeoutMillis: 15_000,
+    query_timeout: 60_000,
+    keepAlive: true,
+    // A replica that freezes must not keep the others from writing.
+    idle_in_transaction_session_timeout: 30_000,
+  });
+  // A lost connection fails the query that meets it. Without these listeners it would end the process too.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  return new Kysely<HubTables>({ dialect: new PostgresDialect({ pool }) });
+}
+
+async function migrate(tx: HubDatabase): Promise<void> {
+  const { rows } = await sql<{ encoding: string }>`
+    SELECT current_setting('server_encoding') AS encoding, pg_advisory_xact_lock(${LOCKS.migration})`.execute(
+    tx,
+  );
+  if (!['UTF8', 'SQL_ASCII'].includes(rows[0]?.encoding ?? ''))
+    throw new Error(`its encoding is ${rows[0]?.encoding}, and records need UTF8`);
+
+  await sql`CREATE TABLE IF NOT EXISTS hookgate_migrations (step integer PRIMARY KEY)`.execute(tx);
+  const taken = (await sql`SELECT step FROM hookgate_migrations`.execute(tx)).rows.length;
+  if (taken > MIGRATIONS.length) throw new Error('it was written by a newer Hookgate. Upgrade this one');
+  for (const [step, statements] of [...MIGRATIONS.entries()].slice(taken)) {
+    await sql.raw(statements).execute(tx);
+    await sql`INSERT INTO hookgate_migrations VALUES (${step})`.execute(tx);
+  }
+}
+
+/** Connects and migrates. Replicas may do so at the same moment. */
+export async function openDatabase(url: string): Promise<HubDatabase> {
+  if (!/^postgres(?:ql)?:\/\//i.test(url))
+    throw new HookgateError(
+      'invalid_config',
+      'The database must be a URL such as postgres://user@host/name.',
+    );
+  const db = connect(url);
+  try {
+    await db.transaction().execute(migrate);
+    return db;
+  } catch (cause) {
+    await db.destroy();
+    const reason = messageOf(cause) || systemCodeOf(cause);
+    throw new HookgateError('unavailable', `Cannot use the database: ${reason}.`, { cause });
+  }
+}
+
+export function hubRow(db: HubDatabase): Promise<HubTables['hub']> {
+  return db.selectFrom('hub').selectAll().executeTakeFirstOrThrow();
+}

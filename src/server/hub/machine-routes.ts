@@ -1,0 +1,71 @@
+import { checkInvite, enrol, recordHeartbeat } from '../../fleet/hub/machines.js';
+import { bundleOf, releaseFor } from '../../fleet/hub/releases.js';
+import {
+  cursorSchema,
+  enrolReplySchema,
+  enrolRequestSchema,
+  heartbeatReplySchema,
+  heartbeatSchema,
+  PATHS,
+  servedReleaseSchema,
+  shipmentSchema,
+} from '../../fleet/protocol.js';
+import { validate } from '../../validate.js';
+import { readJsonBody } from '../body.js';
+import { bearerOf } from './access.js';
+import { hubRoute } from './route.js';
+
+export const machineRoutes = [
+  hubRoute({
+    method: 'post',
+    path: PATHS.ship,
+    summary: "Store the next records of this machine's log",
+    access: 'machine',
+    body: shipmentSchema,
+    reply: cursorSchema,
+    handle({ gateway: { ingest, instruments }, machine, body }) {
+      const stopTimer = instruments.ingestSeconds.startTimer();
+      return ingest.accept(machine, body).finally(stopTimer);
+    },
+  }),
+  hubRoute({
+    method: 'post',
+    path: PATHS.heartbeat,
+    summary: "Report this machine's hosts, policy and backlog",
+    access: 'machine',
+    body: heartbeatSchema,
+    reply: heartbeatReplySchema,
+    async handle({ gateway: { db }, machine, body }) {
+      await recordHeartbeat(db, machine, body);
+      return { ring: machine.ring };
+    },
+  }),
+  hubRoute({
+    method: 'get',
+    path: PATHS.release,
+    summary: "The release of this machine's ring",
+    access: 'machine',
+    reply: servedReleaseSchema,
+    async handle({ gateway: { db }, machine, request, response }) {
+      const release = await releaseFor(db, machine.ring);
+      if (!release) return void response.writeHead(204).end();
+      const etag = `"${release.serial}-${release.digest.slice(0, 16)}"`;
+      response.set({ etag, 'cache-control': 'private, no-cache' });
+      // Not `request.fresh`: fetch adds `no-cache` to a conditional request, which Express takes for a reload.
+      if (request.headers['if-none-match']?.includes(etag)) return void response.writeHead(304).end();
+      return { note: release.note, bundle: (await bundleOf(db, release)).toString('base64') };
+    },
+  }),
+  hubRoute({
+    method: 'post',
+    path: PATHS.enrol,
+    summary: 'Enrol a machine, with an invite as the bearer token',
+    access: 'anyone',
+    reply: enrolReplySchema,
+    async handle({ gateway: { db }, request }) {
+      // A stranger's body is never read.
+      await checkInvite(db, bearerOf(request));
+      return enrol(db, bearerOf(request), validate(enrolRequestSchema, await readJsonBody(request)));
+    },
+  }),
+];
