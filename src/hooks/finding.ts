@@ -9,6 +9,13 @@ export const findingSchema = z.object({
   effect: z.enum(['deny', 'ask', 'allow']),
   reason: z.string(),
   advice: z.string().optional().describe('What to do instead.'),
+  source: z.literal('fleet').optional().describe("Set when the rule is one of the fleet's policy."),
+  approver: z
+    .literal('hub')
+    .optional()
+    .describe(
+      "Only the hub's administrators may answer this ask: never the host's prompt or a local approver.",
+    ),
   waiver: z
     .looseObject({ kind: z.enum(['monitor', 'exception']) })
     .optional()
