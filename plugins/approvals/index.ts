@@ -1,19 +1,19 @@
 import type { Logger } from 'pino';
 import type { NewRecord } from '../../src/audit/record.js';
-import { clip } from '../../src/audit/shorten.js';
 import { messageOf } from '../../src/errors.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import type { StateDirectory } from '../../src/state.js';
 import type { Instruments } from '../metrics/instruments.js';
 import { approvalsPlugin } from './approver.js';
-import { ApprovalQueue, type ApprovalEvent } from './queue.js';
-import type { ApprovalRequest } from './schema.js';
+import { ApprovalQueue } from './queue.js';
+import { recordOf } from './record.js';
+import type { HubApprovals } from './reserved.js';
 import { ApprovalStore } from './store.js';
 import { announce } from './webhook.js';
 
 const KEY_FILE = 'approvals.key';
 const SWEEP_MS = 15_000;
-const RECORDED_CHARACTERS = 2000;
+const FOLLOW_MS = 3000;
 
 interface ApprovalsOptions {
   state: StateDirectory;
@@ -23,30 +23,6 @@ interface ApprovalsOptions {
   /** Resolves once the record is durable. */
   append(this: void, record: NewRecord): Promise<unknown>;
   webhook?: string;
-}
-
-function recordOf(event: ApprovalEvent, approval: ApprovalRequest): NewRecord {
-  const { id, host, user, taskId, callKey, tool, subject, files, findings, warnings, decision, expiresAt } =
-    approval;
-  // A patch holds the contents of files, which the audit does not keep.
-  const what = tool === 'patch' ? files.map(({ path }) => path).join(' ') : subject;
-  return {
-    kind: 'event',
-    event: `approval.${event}`,
-    host,
-    user,
-    taskId,
-    callKey,
-    tool,
-    subject: clip(what, RECORDED_CHARACTERS),
-    details: {
-      approvalId: id,
-      rules: [...new Set(findings.map(({ rule }) => rule))],
-      ...(warnings.length > 0 && { warnings }),
-      ...(event !== 'expired' && decision),
-      ...((event === 'requested' || event === 'approved') && { expiresAt }),
-    },
-  };
 }
 
 export function openApprovals({ state, redactor, instruments, log, append, webhook }: ApprovalsOptions) {
@@ -73,11 +49,24 @@ export function openApprovals({ state, redactor, instruments, log, append, webho
     queue.sweep().catch((err: unknown) => log.error({ err }, 'expired approvals could not be recorded'));
   }, SWEEP_MS).unref();
 
+  let loading: Promise<HubApprovals> | undefined;
+  const hub = () =>
+    (loading ??= import('./reserved.js').then(({ HubApprovals }) => new HubApprovals(state, queue)));
+  let following: Promise<void> | undefined;
+  const follower = setInterval(() => {
+    if (!queue.awaitsHub) return;
+    following ??= hub()
+      .then((approvals) => approvals.follow())
+      .catch((error: unknown) => log.debug({ problem: messageOf(error) }, "the hub's approvals are unknown"))
+      .finally(() => (following = undefined));
+  }, FOLLOW_MS).unref();
+
   return {
     queue,
-    plugin: approvalsPlugin(queue, redactor, state.secret(KEY_FILE)),
+    plugin: approvalsPlugin(queue, redactor, state.secret(KEY_FILE), hub),
     close(this: void) {
       clearInterval(sweeper);
+      clearInterval(follower);
       queue.stopWaiting();
     },
   };

@@ -1,50 +1,52 @@
 import { randomBytes } from 'node:crypto';
 import { HookgateError } from '../../src/errors.js';
+import type { ApprovalState } from '../../src/fleet/protocol.js';
+import { isReserved } from '../../src/hooks/finding.js';
 import { Changes } from './changes.js';
-import type { Actor, ApprovalList, ApprovalRequest, ApprovalStatus, HeldCall, Scope } from './schema.js';
+import {
+  CLOSED_KEPT,
+  decided,
+  fromNow,
+  isOpen,
+  LIFETIME_MS,
+  noSuchApproval,
+  WATCHER_GRACE_MS,
+} from './decide.js';
+import type { ApprovalEvent, Choice, Verb } from './decide.js';
+import type { ApprovalList, ApprovalRequest, ApprovalStatus, HeldCall } from './schema.js';
 import type { ApprovalStore, Entry } from './store.js';
 
-const MINUTE_MS = 60_000;
-const LIFETIME_MS = { pending: 60 * MINUTE_MS, once: 15 * MINUTE_MS, session: 12 * 60 * MINUTE_MS };
 const MAX_PENDING = 500;
 export const MAX_PENDING_PER_SESSION = 50;
-const CLOSED_KEPT = 200;
-/** A watcher still counts between two of its polls, and while its page reloads. */
-const WATCHER_GRACE_MS = 2000;
-
-export type Verb = 'approve' | 'reject' | 'revoke';
-const TRANSITIONS = {
-  approve: { from: 'pending', to: 'approved' },
-  reject: { from: 'pending', to: 'rejected' },
-  revoke: { from: 'approved', to: 'revoked' },
-} as const;
-
-export type ApprovalEvent = 'requested' | 'approved' | 'rejected' | 'revoked' | 'expired';
 
 /** What the routes and the console need of a queue. */
 export interface ApprovalDesk {
-  list(status: ApprovalStatus | 'all'): ApprovalList;
-  /** Waits for the list to change from `version`. Meanwhile someone is watching, so calls are held. */
-  watch(version: string | undefined, milliseconds: number, signal: AbortSignal): Promise<void>;
+  list(status: ApprovalStatus | 'all'): ApprovalList | Promise<ApprovalList>;
+  /** Waits for the list to change from `version`. Calls are held while someone watches who can decide. */
+  watch(
+    version: string | undefined,
+    milliseconds: number,
+    signal: AbortSignal,
+    canDecide: boolean,
+  ): Promise<void>;
   /** The approval, once it is no longer pending or the time is up. */
   outcome(id: string, milliseconds: number, signal?: AbortSignal): Promise<ApprovalRequest>;
-  decide(
-    id: string,
-    verb: Verb,
-    decision: Actor & { note?: string; scope?: Scope },
-  ): Promise<ApprovalRequest>;
+  decide(id: string, verb: Verb, choice: Choice): Promise<ApprovalRequest>;
 }
 
-const isOpen = ({ approval: { status } }: Entry) => status === 'pending' || status === 'approved';
-const hasLapsed = (entry: Entry) => isOpen(entry) && Date.parse(entry.approval.expiresAt) <= Date.now();
+const hasLapsed = (entry: Entry) =>
+  isOpen(entry.approval) && Date.parse(entry.approval.expiresAt) <= Date.now();
 const statusOf = (entry: Entry): ApprovalStatus => (hasLapsed(entry) ? 'expired' : entry.approval.status);
-const fromNow = (milliseconds: number) => new Date(Date.now() + milliseconds).toISOString();
+const isLocal = ({ approval }: Entry) => !isReserved(approval.findings);
 
 export class ApprovalQueue implements ApprovalDesk {
   readonly #changes = new Changes();
   /** The ids whose next state is being recorded. */
   readonly #changing = new Set<string>();
   readonly #held = new Set<{ id: string }>();
+  readonly #stop = new AbortController();
+  readonly stopping: AbortSignal = this.#stop.signal;
+  #mirroring = Promise.resolve();
   #watchers = 0;
   #lastWatched = -Infinity;
 
@@ -137,31 +139,43 @@ export class ApprovalQueue implements ApprovalDesk {
     this.#lastWatched = performance.now();
   }
 
-  async decide(
-    id: string,
-    verb: Verb,
-    { scope = 'once', ...decision }: Actor & { note?: string; scope?: Scope },
-  ): Promise<ApprovalRequest> {
+  async decide(id: string, verb: Verb, choice: Choice): Promise<ApprovalRequest> {
     const entry = this.#get(id);
-    const { from, to } = TRANSITIONS[verb];
+    if (!isLocal(entry))
+      throw new HookgateError(
+        'forbidden',
+        `Fleet policy reserves approval ${id} for the hub's administrators, who decide it in the hub's console or with --hub.`,
+      );
     if (this.#changing.has(id))
       throw new HookgateError('conflict', `Someone else is deciding approval ${id}.`);
-    if (statusOf(entry) !== from)
-      throw new HookgateError('conflict', `Cannot ${verb} ${id}: it is ${statusOf(entry)}, not ${from}.`);
-    if (scope === 'session' && !entry.approval.taskId)
-      throw new HookgateError(
-        'invalid_request',
-        'This call names no session, so it can only be approved once.',
-      );
+    const approval = decided({ ...entry.approval, status: statusOf(entry) }, verb, choice);
+    return this.#change(entry, approval.status, approval);
+  }
 
-    const time = fromNow(0);
-    return this.#change(
-      entry,
-      to,
-      verb === 'approve'
-        ? { decision: { ...decision, time, scope }, expiresAt: fromNow(LIFETIME_MS[scope]) }
-        : { decision: { ...decision, time } },
-    );
+  /** Whether the hub has yet to close one of the approvals that are reserved for it. */
+  get awaitsHub(): boolean {
+    return this.store.all().some((entry) => !isLocal(entry) && isOpen(entry.approval));
+  }
+
+  /** Copies and records what the hub says of a reserved approval. One that is new here needs what was `asked`. */
+  mirror(state: ApprovalState, asked?: { digest: string; call: HeldCall }): Promise<void> {
+    const copy = async () => {
+      let entry = this.store.get(state.id);
+      if (!entry && asked) {
+        const approval = { ...asked.call, ...state, status: 'pending' as const, decision: undefined };
+        await this.record('requested', approval);
+        this.#save((entry = { v: 1, digest: asked.digest, session: '', approval }));
+      }
+      // Answers can overtake one another, and an approval never goes back.
+      if (!entry || isLocal(entry) || !isOpen(entry.approval)) return;
+      if (state.status === 'pending' || state.status === entry.approval.status) return;
+      const approval = { ...entry.approval, ...state };
+      if (entry.approval.status === 'pending' && state.decision?.scope)
+        await this.record('approved', approval);
+      if (state.status !== 'approved' && state.status !== 'used') await this.record(state.status, approval);
+      this.#save({ ...entry, approval });
+    };
+    return (this.#mirroring = this.#mirroring.then(copy, copy));
   }
 
   /** Records what has lapsed, and forgets the oldest of what is closed. Nothing depends on it for safety. */
@@ -170,13 +184,14 @@ export class ApprovalQueue implements ApprovalDesk {
       .all()
       .filter((entry) => hasLapsed(entry) && !this.#changing.has(entry.approval.id));
     await Promise.all(lapsed.map((entry) => this.#change(entry, 'expired')));
-    const closed = this.store.all().filter((entry) => !isOpen(entry));
+    const closed = this.store.all().filter((entry) => !isOpen(entry.approval));
     for (const entry of closed.slice(0, -CLOSED_KEPT)) this.store.remove(entry);
   }
 
   /** Lets go of every held call and watcher, so that a shutdown need not wait for them. */
   stopWaiting(): void {
     this.#changes.stop();
+    this.#stop.abort();
   }
 
   async #change(
@@ -205,15 +220,14 @@ export class ApprovalQueue implements ApprovalDesk {
   }
 
   #find(digest: string, status: ApprovalStatus): Entry | undefined {
-    return this.store.all().findLast((entry) => entry.digest === digest && statusOf(entry) === status);
+    return this.store
+      .all()
+      .findLast((entry) => entry.digest === digest && statusOf(entry) === status && isLocal(entry));
   }
 
   #get(id: string): Entry {
     const entry = this.store.get(id);
     if (entry) return entry;
-    throw new HookgateError(
-      'not_found',
-      'There is no such approval. `hookgate approvals list` shows the ids.',
-    );
+    throw noSuchApproval();
   }
 }

@@ -22,7 +22,7 @@ const decisionSchema = actorSchema.extend({
 export type Decision = z.infer<typeof decisionSchema>;
 
 /** What an approver is shown of a call. Secrets are redacted. */
-const heldCallSchema = z.object({
+export const heldCallSchema = z.object({
   host: z.string(),
   user: z.string(),
   taskId: z.string().optional(),
@@ -40,6 +40,7 @@ export type HeldCall = z.infer<typeof heldCallSchema>;
 export const approvalSchema = heldCallSchema.extend({
   id: z.string(),
   status: z.enum(APPROVAL_STATUSES),
+  machine: z.object({ id: z.string(), name: z.string() }).optional().describe('On a hub, where the call is.'),
   requestedAt: z.iso.datetime(),
   expiresAt: z.iso.datetime().describe('When the request, or the grant, lapses.'),
   decision: decisionSchema.optional(),

@@ -1,4 +1,5 @@
 import { clip } from '../../src/audit/shorten.js';
+import { isReserved } from '../../src/hooks/finding.js';
 import { printable } from '../../src/printable.js';
 import type { ApprovalRequest } from './schema.js';
 
@@ -22,7 +23,7 @@ export async function announce(url: string, approval: ApprovalRequest): Promise<
     `In ${quote(cwd)}`,
     ...findings.slice(0, QUOTED_FINDINGS).map(({ rule, reason }) => `[${quote(rule)}] ${quote(reason)}`),
     ...warnings.map((warning) => `WARNING: ${warning}`),
-    `See it whole and decide with: hookgate approvals show ${id}`,
+    `See it whole and decide with: hookgate approvals show ${id}${isReserved(findings) ? ' --hub' : ''}`,
   ];
   const response = await fetch(url, {
     method: 'POST',

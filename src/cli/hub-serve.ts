@@ -82,6 +82,7 @@ Next:
 
     await stopSignal;
     if (state.read(HUB_ADDRESS_FILE) === server.url) state.remove(HUB_ADDRESS_FILE);
+    hub.approvals.stopWaiting();
     await server.close();
   } finally {
     await hub.close();

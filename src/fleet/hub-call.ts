@@ -15,14 +15,20 @@ export function hubAddress(text: string): string {
 }
 
 /** Sends `body` as a POST, or without one a GET, and gives the JSON reply. */
-export async function callHub(hub: string, token: string, path: string, body?: object): Promise<unknown> {
+export async function callHub(
+  hub: string,
+  token: string,
+  path: string,
+  body?: object,
+  signal = AbortSignal.timeout(TIMEOUT_MS),
+): Promise<unknown> {
   const url = hubAddress(hub);
   try {
     const response = await fetch(url + path, {
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
       headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
       redirect: 'error',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal,
     });
     const reply = (await response.json().catch(() => undefined)) as
       { code?: HookgateError['code']; detail?: string } | undefined;

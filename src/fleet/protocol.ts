@@ -1,7 +1,7 @@
 // Everything that a sidecar or an administrator's command says to the hub. Credentials travel as bearer tokens.
 import { hash, randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { approvalSchema } from '../../plugins/approvals/schema.js';
+import { approvalSchema, heldCallSchema } from '../../plugins/approvals/schema.js';
 import { HookgateError } from '../errors.js';
 
 /** In Express's spelling. `/v1/machine` takes a machine's token, and `/v1/fleet` a person's. */
@@ -12,10 +12,12 @@ export const PATHS = {
   ship: '/v1/machine/records',
   /** GET with `If-None-Match`: 200 and a `servedRelease`, 304, or 204 while its ring has none. */
   release: '/v1/machine/release',
-  /** POST an `approvalRequest`, which gives an `approvalAnswer`. Sending the same `id` again only asks. */
-  requestApproval: '/v1/machine/approvals',
+  /** POST a `reservedCall`, which gives an `approvalAnswer`. GET gives the state of the machine's latest. */
+  approvals: '/v1/machine/approvals',
   /** GET an `approvalAnswer`; `?wait=SECONDS`, up to 50, waits while it is pending. */
   approval: '/v1/machine/approvals/:id',
+  /** POST spends the grant. Only this reply can say `granted`. */
+  useApproval: '/v1/machine/approvals/:id/use',
 
   fleet: '/v1/fleet',
   /** GET lists them. POST publishes, promotes or rolls back: each is a newly signed note. */
@@ -204,8 +206,22 @@ export type ReleaseList = z.infer<typeof releaseListSchema>;
 
 // Approvals that fleet policy reserves for the hub's administrators
 
-export const approvalRequestSchema = approvalSchema.omit({ status: true, decision: true });
-export type ReservedApproval = z.infer<typeof approvalRequestSchema>;
+export const reservedCallSchema = z.object({
+  digest: sha256.describe('The same for each repeat of the call. It is what a grant is for.'),
+  call: heldCallSchema,
+});
+export type ReservedCall = z.infer<typeof reservedCallSchema>;
 
-export const approvalAnswerSchema = approvalSchema.pick({ id: true, status: true, decision: true });
+export const approvalStateSchema = approvalSchema
+  .pick({ status: true, requestedAt: true, expiresAt: true, decision: true, earlierRejection: true })
+  .extend({ id: z.string().regex(/^[0-9a-f]{20}$/) });
+export type ApprovalState = z.infer<typeof approvalStateSchema>;
+
+export const approvalAnswerSchema = z.object({
+  approval: approvalStateSchema,
+  watched: z.boolean().optional().describe('An administrator is looking, so the call is worth holding.'),
+  granted: z.boolean().optional(),
+});
 export type ApprovalAnswer = z.infer<typeof approvalAnswerSchema>;
+
+export const approvalAnswersSchema = z.object({ approvals: z.array(approvalStateSchema) });

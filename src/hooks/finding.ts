@@ -32,3 +32,8 @@ export function findingsWith(effect: Effect, findings: readonly Finding[]): Find
 export function strongestEffect(findings: readonly Finding[]): Effect {
   return EFFECTS.find((effect) => findingsWith(effect, findings).length > 0) ?? 'pass';
 }
+
+/** Whether only the hub's administrators may answer what these findings ask. */
+export function isReserved(findings: readonly Finding[]): boolean {
+  return findingsWith('ask', findings).some(({ approver }) => approver === 'hub');
+}

@@ -1,6 +1,6 @@
 import { freezeData } from './data.js';
 import { withinDeadline } from './deadline.js';
-import { findingsWith, strongestEffect, type Effect } from './finding.js';
+import { findingsWith, isReserved, strongestEffect, type Effect } from './finding.js';
 import { GATES } from './gates.js';
 import { askMessage, denyMessage, failureMessage, unapprovedMessage } from './messages.js';
 import type { Approval, Settlement, SettlementOf } from './plugin.js';
@@ -22,7 +22,7 @@ export async function settle<Hook extends PluginHookName>(
   stage: Stage<Hook>,
 ): Promise<SettlementOf<Hook>> {
   let decision = decide(run, stage);
-  if (decision.effect === 'ask' && !run.context.canPrompt)
+  if (decision.effect === 'ask' && (!run.context.canPrompt || isReserved(run.context.findings)))
     decision = await seekApproval(run, stage, decision);
 
   let settlement = settlementOf(run, stage, decision);

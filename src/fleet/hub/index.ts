@@ -6,6 +6,7 @@ import { HookgateError, messageOf } from '../../errors.js';
 import { createLog } from '../../log.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from '../../secrets/index.js';
 import type { StateDirectory } from '../../state.js';
+import { FleetApprovals } from './approvals.js';
 import { hubRow, openDatabase, type HubDatabase } from './database.js';
 import { Ingest } from './ingest.js';
 import { createHubInstruments, type HubInstruments } from './instruments.js';
@@ -13,6 +14,8 @@ import { machineFinder, type Machine } from './machines.js';
 import { fleetStore } from './store.js';
 import { registerToken } from './tokens.js';
 import { startUpkeep } from './upkeep.js';
+
+const SWEEP_MS = 15_000;
 
 export interface HubOptions {
   state: StateDirectory;
@@ -29,6 +32,7 @@ export interface Hub {
   instruments: HubInstruments;
   audit: AuditReader;
   ingest: Ingest;
+  approvals: FleetApprovals;
   machineWith(token: string): Promise<Machine>;
   obstacle(): Promise<string | undefined>;
   close(): Promise<void>;
@@ -63,8 +67,16 @@ export async function openHub({ state, database, logLevel, forward }: HubOptions
     onForwardFailure: () => instruments.forwardFailures.inc(),
   });
 
+  const approvals = new FleetApprovals(db);
+  const sweeper = setInterval(() => {
+    approvals
+      .sweep()
+      .catch((error: unknown) => log.warn(`Lapsed approvals were not recorded: ${messageOf(error)}`));
+  }, SWEEP_MS).unref();
+
   return {
     db,
+    approvals,
     log,
     redactor,
     instruments,
@@ -80,6 +92,7 @@ export async function openHub({ state, database, logLevel, forward }: HubOptions
         },
       ),
     async close() {
+      clearInterval(sweeper);
       await stopUpkeep();
       await audit.close();
     },

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { canonicalJson } from '../../audit/canonical-json.js';
 import { leafHash } from '../../audit/merkle.js';
-import { RECORD_VERSION, type AuditRecord, type StoredRecord } from '../../audit/record.js';
+import { RECORD_VERSION, type AuditRecord, type NewRecord, type StoredRecord } from '../../audit/record.js';
 import type { HubDatabase } from './database.js';
 import type { HubTables } from './schema.js';
 
@@ -14,7 +14,7 @@ export interface Author {
   via: string;
 }
 
-export type EventFields = Pick<AuditRecord, 'user' | 'policyRevision' | 'message'>;
+export type EventFields = Partial<NewRecord>;
 
 /** Gathers the records of one change. */
 export class Ledger {

@@ -1,4 +1,5 @@
-import type { Generated } from 'kysely';
+import type { ColumnType, Generated } from 'kysely';
+import type { ApprovalStatus } from '../../../plugins/approvals/schema.js';
 import type { Heartbeat, Ring } from '../protocol.js';
 import type { AlertKind } from './branch.js';
 
@@ -59,6 +60,22 @@ export interface HubTables {
     raised_at: Generated<Date>;
     acknowledged_by: string | null;
   };
+  /** `body` is the approval as JSON. */
+  approvals: {
+    id: string;
+    place: Generated<number>;
+    machine: string;
+    digest: string;
+    status: ApprovalStatus;
+    body: string;
+    expires_at: ColumnType<Date, string, string>;
+    held_until: Date | null;
+  };
+  /** One row: how long an administrator counts as watching. */
+  approval_watch: { until: Date };
+  console_sessions: { digest: string; kind: 'link' | 'session'; token: string; expires_at: Date };
+  /** One row. `last` is the latest result as JSON, and a check is under way while `running_until` is ahead. */
+  verification: { running_until: Date; last: string | null };
   bundles: { digest: string; content: Buffer };
   releases: {
     serial: number;
@@ -117,4 +134,18 @@ export const MIGRATIONS = [
      serial bigint PRIMARY KEY, ring text NOT NULL, digest text NOT NULL REFERENCES bundles, note text NOT NULL,
      published_by text NOT NULL, published_at timestamptz NOT NULL DEFAULT now()
    );`,
+  `CREATE TABLE approvals (
+     id text PRIMARY KEY, place bigint GENERATED ALWAYS AS IDENTITY UNIQUE, machine text NOT NULL REFERENCES machines,
+     digest text NOT NULL, status text NOT NULL, body text NOT NULL, expires_at timestamptz NOT NULL,
+     held_until timestamptz
+   );
+   CREATE INDEX ON approvals (machine, place);
+   CREATE INDEX ON approvals (status, place);
+   CREATE TABLE approval_watch (until timestamptz NOT NULL);
+   INSERT INTO approval_watch VALUES (now());
+   CREATE TABLE console_sessions (
+     digest text PRIMARY KEY, kind text NOT NULL, token text NOT NULL REFERENCES tokens, expires_at timestamptz NOT NULL
+   );
+   CREATE TABLE verification (running_until timestamptz NOT NULL, last text);
+   INSERT INTO verification VALUES (now());`,
 ];

@@ -11,6 +11,7 @@ import { sendJson } from '../reply.js';
 import { auditSearchRoutes } from '../routes/audit.js';
 import { statusRoutes } from '../routes/status.js';
 import { authorize, checkOrigin, type Exposure } from './access.js';
+import { approvalRoutes } from './approval-routes.js';
 import { fleetRoutes } from './fleet-routes.js';
 import { machineRoutes } from './machine-routes.js';
 import { shared, type HubRoute } from './route.js';
@@ -19,6 +20,7 @@ export const HUB_ROUTES: HubRoute[] = [
   ...machineRoutes,
   ...auditSearchRoutes.map((route) => shared(route, 'viewer')),
   ...fleetRoutes,
+  ...approvalRoutes,
   ...statusRoutes.map((route) => shared(route)),
 ];
 

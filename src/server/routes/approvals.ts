@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { ApprovalDesk, Verb } from '../../../plugins/approvals/queue.js';
+import type { Verb } from '../../../plugins/approvals/decide.js';
+import type { ApprovalDesk } from '../../../plugins/approvals/queue.js';
 import {
   APPROVAL_STATUSES,
   approvalListSchema,
@@ -12,9 +13,9 @@ import { routesOn } from '../route.js';
 
 const defineRoute = routesOn<{ approvals: ApprovalDesk; redactor: Pick<Redactor, 'value'> }>();
 
-const waitSeconds = z.coerce.number().min(0).max(50).optional();
+export const waitSeconds = z.coerce.number().min(0).max(50).optional();
 
-const list = defineRoute({
+export const listRoute = defineRoute({
   method: 'get',
   path: '/v1/approvals',
   summary: 'List approvals, oldest first',
@@ -25,8 +26,8 @@ const list = defineRoute({
     version: z.string().optional().describe('With `wait`: answer once the list is no longer this version.'),
   }),
   reply: approvalListSchema,
-  async handle({ gateway: { approvals }, query: { status, wait, version }, response }) {
-    if (wait) await approvals.watch(version, wait * 1000, hangUpSignal(response));
+  async handle({ gateway: { approvals }, query: { status, wait, version }, principal, response }) {
+    if (wait) await approvals.watch(version, wait * 1000, hangUpSignal(response), principal.role === 'admin');
     return approvals.list(status);
   },
 });
@@ -82,10 +83,10 @@ const outcome = defineRoute({
   },
 });
 
-export const approvalRoutes = [
-  list,
+export const decisionRoutes = [
   decisionRoute('approve', 'Grant a pending call', decisionSchema.extend({ scope: scopeSchema.optional() })),
   decisionRoute('reject', 'Refuse a pending call', decisionSchema),
   decisionRoute('revoke', 'Withdraw a grant', decisionSchema),
-  outcome,
 ];
+
+export const approvalRoutes = [listRoute, ...decisionRoutes, outcome];
