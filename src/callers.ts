@@ -30,7 +30,7 @@ export class Callers {
     if (known ? known.workspace !== workspace : (root ?? start)) this.memory.place(session, workspace);
     const cwd = resolve(root ?? workspace ?? home, claim.cwd ?? '');
     const readKeyDigest = claim.readKey && digestOfReadKey(claim.readKey);
-    return { ...session, readKeyDigest, userProven: false, home, cwd, workspace };
+    return { readKeyDigest, userProven: false, home, cwd, workspace, ...session };
   }
 }
 

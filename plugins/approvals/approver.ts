@@ -1,4 +1,4 @@
-import { sessionKey } from '../../src/hooks/call-memory.js';
+import { sessionKey } from '../../src/hooks/session-key.js';
 import { isReserved } from '../../src/hooks/finding.js';
 import { definePlugin, type Approval, type Plugin, type Settlement } from '../../src/index.js';
 import type { Redactor } from '../../src/secrets/index.js';

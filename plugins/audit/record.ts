@@ -94,11 +94,10 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
         : undefined,
   };
   if (!isOutcome) return record;
-  if (!('result' in output)) return { ...record, status: 'success' };
+  if (!('result' in output)) return Object.assign(record, { status: 'success' });
 
   const { result, resultObject, status } = output;
-  return {
-    ...record,
+  return Object.assign(record, {
     status,
     exitCode: context.exitCode ?? undefined,
     durationMs: context.durationMs,
@@ -106,5 +105,5 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
       result === '' && resultObject
         ? bulkOf(JSON.stringify(withoutEchoes(resultObject)), JSON.stringify(resultObject))
         : bulkOf(withoutEchoes(result), result),
-  };
+  });
 }

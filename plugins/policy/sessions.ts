@@ -16,11 +16,11 @@ function exposesCredential({ context, initialOutput }: Settlement, judge: Judge)
 
 /** Keeps what rules read as `input.session`. */
 export function rememberSessions(hooks: Hooks, judge: Judge): void {
-  hooks.observe(async (settlement) => {
+  hooks.observe((settlement) => {
     const { hook, effect, context } = settlement;
     if (hook === 'tool.execute.after' || hook === 'shell.execute.after') {
       if (!judge.memory.session(context).credentialExposed && exposesCredential(settlement, judge))
-        await judge.memory.markExposed(context);
+        return judge.memory.markExposed(context);
     } else if (hook === 'tool.execute.before' || (effect === 'deny' && context.callKey)) {
       // A permission prompt belongs to a call that is counted at another hook.
       judge.memory.count(context, {
@@ -28,5 +28,6 @@ export function rememberSessions(hooks: Hooks, judge: Judge): void {
         refusals: effect === 'deny' ? 1 : 0,
       });
     }
+    return undefined;
   });
 }

@@ -161,7 +161,9 @@ export class Analysis {
     const written = file && this.#contents.get(file.path);
     // A scratch file that the call filled itself holds nothing that the agent does not know.
     if (written?.text !== undefined && file?.location === 'temporary') return written;
-    return { ...flowOf(written ? [written] : [], written?.text, Mark.local), file };
+    const contents = flowOf(written ? [written] : [], written?.text, Mark.local);
+    contents.file = file;
+    return contents;
   }
 
   /** What this call has put into a file, if anything. */

@@ -31,13 +31,14 @@ export interface Flow {
   reached?: number;
 }
 
-export const NOTHING: Flow = { marks: 0, from: [] };
+export const NOTHING: Flow = flowOf([]);
 
 const DESTINATIONS = ['process', 'file', 'output', 'network'] as const;
 const MAX_FEEDERS = 8;
 
 export function flowOf(from: readonly Flow[], text?: string, marks = 0): Flow {
-  return { text, from, marks: from.reduce((all, flow) => all | flow.marks, marks) };
+  const all = from.reduce((bits, flow) => bits | flow.marks, marks);
+  return { text, from, marks: all, command: undefined, file: undefined, reached: 0 };
 }
 
 export function literal(text: string): Flow {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { ShellType } from './action.js';
-import { sessionKey } from './call-memory.js';
+import { sessionKey } from './session-key.js';
 import type { Caller } from './context.js';
 
 const KEPT_CHARACTERS = 32 * 1024 * 1024;

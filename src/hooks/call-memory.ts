@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Action } from './action.js';
 import type { CallContext, Caller } from './context.js';
 import type { Effect } from './finding.js';
+import { sessionKey } from './session-key.js';
 
 const CALLS_PER_SESSION = 256;
 const CALLS_IN_ALL = 20_000;
@@ -32,9 +33,6 @@ export interface CallIdentity {
   action?: Action;
 }
 
-export const sessionKey = ({ host, user, taskId }: Pick<Caller, 'host' | 'user' | 'taskId'>) =>
-  hash('sha256', JSON.stringify([host, user, taskId]), 'base64');
-
 /** Gives the hooks of one call the same `callKey`, although hosts' own ids can be missing or reused. */
 export class CallMemory {
   readonly #sessions = new LRUCache<string, TrackedCall[]>({
@@ -49,9 +47,10 @@ export class CallMemory {
       callId: callId || undefined,
       digest: digestOf(action),
       stage: STAGES.indexOf(stage),
+      effect: undefined,
     };
     const key = sessionKey(caller);
-    this.#sessions.set(key, [...(this.#sessions.get(key) ?? []).slice(1 - CALLS_PER_SESSION), call]);
+    this.#sessions.set(key, (this.#sessions.get(key) ?? []).slice(1 - CALLS_PER_SESSION).concat(call));
     return call;
   }
 

@@ -26,7 +26,7 @@ export type CallerClaim = Partial<Omit<Caller, 'userProven' | 'hangUp' | 'readKe
 };
 
 /** What the gateway knows about a hook's occasion beyond the hook's own input. */
-export interface CallContext extends Caller {
+export interface CallDetails {
   /** Whether the host can put an `ask` to its user. */
   canPrompt?: boolean;
   /** On `shell.env`: the host named no variable, so the command may inherit any. */
@@ -44,6 +44,8 @@ export interface CallContext extends Caller {
   /** After a call: the model gets the result as it is, whatever a plugin does to the output. */
   resultIsFinal?: boolean;
 }
+
+export type CallContext = Caller & CallDetails;
 
 export interface PolicyEvaluation {
   revision: string;
@@ -66,3 +68,34 @@ export interface Contributions {
 
 /** The third parameter of a callback. */
 export type HookContext = Readonly<CallContext> & Contributions;
+
+/**
+ * Every context has every field, in one order. On Node 20, adding a field to a spread copy gives each object a
+ * shape of its own, which makes all code that reads it several times slower.
+ */
+export function newContext(caller: Caller, call: CallDetails): HookContext {
+  return {
+    host: caller.host,
+    user: caller.user,
+    userProven: caller.userProven,
+    home: caller.home,
+    cwd: caller.cwd,
+    workspace: caller.workspace,
+    taskId: caller.taskId,
+    hangUp: caller.hangUp,
+    readKeyDigest: caller.readKeyDigest,
+    canPrompt: call.canPrompt,
+    environmentUnknown: call.environmentUnknown,
+    callKey: call.callKey,
+    args: call.args,
+    action: call.action,
+    judged: call.judged,
+    exitCode: call.exitCode,
+    durationMs: call.durationMs,
+    resultIsFinal: call.resultIsFinal,
+    findings: [],
+    facts: {},
+    notes: {},
+    policy: undefined,
+  } satisfies Record<keyof HookContext, unknown>;
+}

@@ -17,6 +17,7 @@ export function copyData<Value>(value: Value): Value {
 }
 
 export function freezeData<Value>(value: Value): Value {
-  if (isData(value) && !Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(freezeData);
+  if (isData(value) && !Object.isFrozen(value))
+    for (const member of Object.values(Object.freeze(value))) freezeData(member);
   return value;
 }

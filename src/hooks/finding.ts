@@ -30,6 +30,7 @@ export function findingsWith(effect: Effect, findings: readonly Finding[]): Find
 }
 
 export function strongestEffect(findings: readonly Finding[]): Effect {
+  if (findings.length === 0) return 'pass';
   return EFFECTS.find((effect) => findingsWith(effect, findings).length > 0) ?? 'pass';
 }
 

@@ -55,9 +55,10 @@ export class Pipeline {
   ) {}
 
   async before(caller: Caller, call: ToolCall, { canPrompt = false } = {}): Promise<CallVerdict> {
-    const run = new HookRun(this.runtime, {
-      ...caller,
+    const tracked = this.calls.open(caller, 'tool.execute.before', { callId: call.callId });
+    const run = new HookRun(this.runtime, caller, {
       canPrompt,
+      callKey: tracked.callKey,
       args: call.args,
       action: this.#action(caller, call),
     });
@@ -66,8 +67,6 @@ export class Pipeline {
       if (!isDeepStrictEqual(args, run.context.args))
         run.amend({ args, action: this.#action(caller, { ...call, args }) });
     };
-    const tracked = this.calls.open(caller, 'tool.execute.before', { callId: call.callId });
-    run.amend({ callKey: tracked.callKey });
     const finish = async <Hook extends PluginHookName>(stage: Stage<Hook>) => {
       const settlement = await settle(run, stage);
       this.calls.judged(tracked, settlement.effect, run.context.action);
@@ -93,7 +92,7 @@ export class Pipeline {
     if (action?.tool === 'shell') {
       const prepared = await run.stage(
         'shell.execute.before',
-        { ...input, shellType: action.shellType ?? 'bash' },
+        { shellType: action.shellType ?? 'bash', ...input },
         { args },
       );
       adopt(prepared.output);
@@ -119,8 +118,7 @@ export class Pipeline {
   async permission(caller: Caller, call: ToolCall): Promise<CallVerdict> {
     const action = this.#action(caller, call);
     const tracked = this.calls.before(caller, 'permission.ask', { callId: call.callId, action });
-    const run = new HookRun(this.runtime, {
-      ...caller,
+    const run = new HookRun(this.runtime, caller, {
       canPrompt: true,
       callKey: tracked.callKey,
       args: call.args,
@@ -152,16 +150,16 @@ export class Pipeline {
       { callId: call.callId, action },
       { last: true },
     );
-    const run = new HookRun(this.runtime, {
-      ...caller,
-      ...joined,
+    const run = new HookRun(this.runtime, caller, {
+      callKey: joined.callKey,
+      judged: joined.judged,
       args: call.args,
       action,
       exitCode,
       durationMs,
       resultIsFinal,
     });
-    const input = { ...callInput(caller, call), args: call.args };
+    const input = { args: call.args, ...callInput(caller, call) };
 
     if (call.unreadable) run.context.notes.unchecked = call.unreadable;
 
@@ -175,7 +173,7 @@ export class Pipeline {
       action.tool === 'shell' &&
       (await run.stage(
         'shell.execute.after',
-        { ...input, shellType: action.shellType ?? 'bash', returnCode: exitCode ?? null },
+        { shellType: action.shellType ?? 'bash', returnCode: exitCode ?? null, ...input },
         finished.output,
       ));
     const { output, failures, message } = await (shell
@@ -185,7 +183,7 @@ export class Pipeline {
     if (closedFailure(failures))
       return { status: 'error', result: withheldNotice(message), changed: true, withheld: true };
     if (call.unreadable) return { status: 'error', result: result.result, changed: true, withheld: true };
-    return { ...output, changed: !sameResult(output, result), withheld: false };
+    return { changed: !sameResult(output, result), withheld: false, ...output };
   }
 
   #action(caller: Caller, { tool, args }: ToolCall): Action {

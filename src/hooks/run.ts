@@ -1,7 +1,13 @@
 import type * as z from 'zod';
 import { messageOf } from '../errors.js';
 import { describeIssues } from '../validate.js';
-import type { CallContext, Contributions, HookContext } from './context.js';
+import {
+  newContext,
+  type CallDetails,
+  type Caller,
+  type Contributions,
+  type HookContext,
+} from './context.js';
 import { copyData, freezeData } from './data.js';
 import { withinDeadline } from './deadline.js';
 import { findingSchema, findingsWith } from './finding.js';
@@ -36,13 +42,15 @@ export class HookRun {
   readonly failures: PluginFailure[] = [];
   /** The first refusal written to an output. Nothing undoes it. */
   refusal: Refusal | undefined;
-  context: HookContext;
+  /** Callbacks get copies, so it is changed in place. */
+  readonly context: HookContext;
 
   constructor(
     readonly runtime: Runtime,
-    context: CallContext,
+    caller: Caller,
+    call: CallDetails,
   ) {
-    this.context = { ...context, findings: [], facts: {}, notes: {} };
+    this.context = newContext(caller, call);
   }
 
   /** Whether the outcome is already a refusal, so that later stages need not run. */
@@ -52,8 +60,8 @@ export class HookRun {
     );
   }
 
-  amend(changes: Partial<CallContext>): void {
-    this.context = { ...this.context, ...changes };
+  amend(changes: CallDetails): void {
+    Object.assign(this.context, changes);
   }
 
   async stage<Hook extends PluginHookName>(
@@ -88,14 +96,13 @@ export class HookRun {
     const { findings, facts, notes, args, action, judged } = this.context;
     [input, args, action, judged].forEach(freezeData);
     const draftOutput = copyData(output);
-    const draft = {
-      ...this.context,
-      findings: [...findings],
-      facts: copyData(facts),
-      notes: copyData(notes),
-    };
+    const draft = { ...this.context };
+    draft.findings = [...findings];
+    draft.facts = copyData(facts);
+    draft.notes = copyData(notes);
 
-    await withinDeadline(callback(input, draftOutput, draft), this.runtime.callbackDeadlineMs);
+    const pending = withinDeadline(callback(input, draftOutput, draft), this.runtime.callbackDeadlineMs);
+    if (pending instanceof Promise) await pending;
 
     // Copying again cuts off a callback that writes to its draft after it has returned.
     const kept = copyData(checked(HOOK_SCHEMAS[hook].output, draftOutput, 'output')) as HookOutput<Hook>;
@@ -114,17 +121,15 @@ export class HookRun {
 
   /** Findings can be added and never taken away. */
   #keep(draft: Contributions): void {
-    const earlier = new Set(this.context.findings);
+    const { context } = this;
+    const earlier = new Set(context.findings);
     const added = draft.findings
       .filter((finding) => !earlier.has(finding))
       .map((finding) => freezeData(checked(findingSchema, finding, 'finding')));
-    this.context = {
-      ...this.context,
-      findings: [...earlier, ...added],
-      facts: copyData(draft.facts),
-      notes: copyData(draft.notes),
-      policy: draft.policy,
-    };
+    // Both are copied before either is kept, since a copy can fail.
+    [context.facts, context.notes] = [copyData(draft.facts), copyData(draft.notes)];
+    context.findings = context.findings.concat(added);
+    context.policy = draft.policy;
   }
 }
 

@@ -85,8 +85,12 @@ function settlementOf<Hook extends PluginHookName>(
   decision: Decision,
 ): SettlementOf<Hook> {
   return Object.freeze({
-    ...stage,
-    ...decision,
+    hook: stage.hook,
+    input: stage.input,
+    initialOutput: stage.initialOutput,
+    effect: decision.effect,
+    message: decision.message,
+    approval: decision.approval,
     output: freezeData(finalOutput(run, stage, decision)),
     context: run.context,
     failures: [...run.failures],

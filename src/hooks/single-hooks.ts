@@ -1,7 +1,7 @@
 import type { Action, ShellType } from './action.js';
 import { ArgumentMemory } from './argument-memory.js';
 import type { CallMemory } from './call-memory.js';
-import type { CallContext, Caller } from './context.js';
+import type { CallDetails, Caller } from './context.js';
 import type { ToolResolver } from './pipeline.js';
 import type { Settlement, SettlementOf } from './plugin.js';
 import { HookRun, type Runtime } from './run.js';
@@ -43,12 +43,9 @@ export class SingleHooks {
       case 'shell.execute.after':
         return this.#report(caller, event, event.input.args ?? args);
       case 'shell.env':
-        return this.#run(
-          { ...caller, environmentUnknown: Object.keys(event.output.env).length === 0 },
-          event,
-        );
+        return this.#run(caller, { environmentUnknown: Object.keys(event.output.env).length === 0 }, event);
       default:
-        return this.#run(caller, event);
+        return this.#run(caller, {}, event);
     }
   }
 
@@ -61,7 +58,8 @@ export class SingleHooks {
     const action = this.#action(caller, input.tool, event.output.args, shellType);
     const call = this.calls.before(caller, hook, { callId: input.callId, action });
     const settlement = await this.#run(
-      { ...caller, callKey: call.callKey, args: event.output.args, action },
+      caller,
+      { callKey: call.callKey, args: event.output.args, action },
       event,
     );
 
@@ -77,32 +75,40 @@ export class SingleHooks {
     // The model chooses ids too, but its calls come through an earlier hook, and a skill's inner calls do not.
     const announced = () => this.#arguments.has(caller, callId) || this.calls.knows(caller, callId);
     if (callId.startsWith(INNER_ID_PREFIX) && given === undefined && !announced())
-      return this.#run({ ...caller, ...this.#skills.inner(caller, tool) }, event);
+      return this.#run(caller, this.#skills.inner(caller, tool), event);
 
     const carried = this.#arguments.take(caller, callId);
     const args = given ?? carried?.args;
     const action = this.#action(caller, tool, args, carried?.shellType);
     const call = this.calls.before(caller, event.hook, { callId, action });
-    const context = { ...caller, callKey: call.callKey, args, action };
-    const outer = this.#skills.asOuter(caller, { tool, args, action, callKey: call.callKey });
+    const details = { callKey: call.callKey, args, action };
+    const outer = this.#skills.asOuter(caller, { tool, ...details });
 
     // The host runs a skill's tools whether or not it was loaded, and this action does not name the skill.
     const refusal =
-      outer && action.tool !== 'skill' ? await this.#refusalOfSkill(context, outer.args) : undefined;
-    const settlement = await this.#run(context, refusal ? { ...event, output: { deny: refusal } } : event);
+      outer && action.tool !== 'skill' ? await this.#refusalOfSkill(caller, details, outer.args) : undefined;
+    const settlement = await this.#run(
+      caller,
+      details,
+      refusal ? { ...event, output: { deny: refusal } } : event,
+    );
     this.calls.judged(call, settlement.effect, action);
     if (outer && settlement.effect !== 'deny') this.#skills.open(caller, outer);
     return settlement;
   }
 
-  async #refusalOfSkill(context: CallContext, { bundleName, skillName }: SkillArguments) {
+  async #refusalOfSkill(caller: Caller, details: CallDetails, { bundleName, skillName }: SkillArguments) {
     const input = {
       bundleName: typeof bundleName === 'string' ? bundleName : '',
       skillName,
       frontmatter: {},
     };
     const output = { operation: 'allow' } as const;
-    const { effect, message } = await this.#run(context, { hook: 'skill.load.before', input, output });
+    const { effect, message } = await this.#run(caller, details, {
+      hook: 'skill.load.before',
+      input,
+      output,
+    });
     return effect === 'deny' ? { message } : undefined;
   }
 
@@ -111,7 +117,8 @@ export class SingleHooks {
     const action = args === undefined ? undefined : this.#action(caller, tool, args);
     const call = this.calls.before(caller, event.hook, { callId, action });
     const settlement = await this.#run(
-      { ...caller, canPrompt: true, callKey: call.callKey, args, action },
+      caller,
+      { canPrompt: true, callKey: call.callKey, args, action },
       event,
     );
     this.calls.judged(call, settlement.effect);
@@ -128,11 +135,11 @@ export class SingleHooks {
     const action = this.#action(caller, input.tool, args, shell?.shellType);
     const joined = this.calls.after(caller, hook, { callId: input.callId, action });
     this.#skills.close(caller, joined.callKey);
-    return this.#run({ ...caller, ...joined, args, action, exitCode: shell?.returnCode }, event);
+    return this.#run(caller, { args, action, exitCode: shell?.returnCode, ...joined }, event);
   }
 
-  async #run(context: CallContext, { hook, input, output }: HookEvent): Promise<Settlement> {
-    const run = new HookRun(this.runtime, context);
+  async #run(caller: Caller, details: CallDetails, { hook, input, output }: HookEvent): Promise<Settlement> {
+    const run = new HookRun(this.runtime, caller, details);
     const settlement: SettlementOf<PluginHookName> = await settle(run, await run.stage(hook, input, output));
     return settlement as Settlement;
   }

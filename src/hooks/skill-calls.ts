@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Action } from './action.js';
-import { sessionKey } from './call-memory.js';
+import { sessionKey } from './session-key.js';
 import type { CallContext, Caller } from './context.js';
 import type { ToolResolver } from './pipeline.js';
 

@@ -79,7 +79,7 @@ export class Judge {
 
   /** Judges one tool call. */
   action(action: Action, caller: Caller, occasion: Occasion = {}): Promise<Verdict> {
-    return this.event([action], caller, { ...subjectOf(action), ...occasion });
+    return this.event([action], caller, Object.assign(subjectOf(action), occasion));
   }
 
   /** Judges an occasion that stands for any number of actions. */

@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import { writeFile } from 'atomically';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import type { Caller } from '../hooks/context.js';
+import { keyOf, sessionKey as keyOfSession, type Session } from '../hooks/session-key.js';
 import type { StateDirectory } from '../state.js';
 import type { SessionFacts } from './input.js';
 
@@ -19,10 +19,8 @@ const storedSchema = z.object({
   workspaces: z.array(z.tuple([z.string(), z.object({ workspace: z.string().optional() })])).default([]),
 });
 
-/** A digest, so that an agent's long id costs no more memory than a short one. */
-const keyOf = (...parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22);
-type Session = Pick<Caller, 'host' | 'user' | 'taskId'>;
-const sessionKey = ({ host, user, taskId }: Session) => (taskId ? keyOf(host, user, taskId) : undefined);
+/** Calls that name no session share none. */
+const sessionKey = (session: Session) => (session.taskId ? keyOfSession(session) : undefined);
 
 /** What rules may know of earlier calls. The entries used longest ago make room for new ones. */
 export class PolicyMemory {
@@ -56,12 +54,8 @@ export class PolicyMemory {
 
   session(caller: Caller): SessionFacts {
     const key = sessionKey(caller) ?? '';
-    return {
-      calls: 0,
-      refusals: 0,
-      ...this.#counts.get(key),
-      credentialExposed: this.#exposed.get(key) ?? false,
-    };
+    const { calls = 0, refusals = 0 } = this.#counts.get(key) ?? {};
+    return { calls, refusals, credentialExposed: this.#exposed.get(key) ?? false };
   }
 
   count(caller: Caller, { calls, refusals }: { calls: number; refusals: number }): void {

@@ -1,3 +1,4 @@
+import { recall } from '../recall.js';
 import { type Confidence, detect } from './detect.js';
 import { echoRemover } from './echoes.js';
 import { createFingerprints, placeholderFor } from './placeholder.js';
@@ -48,17 +49,22 @@ export function createRedactor(key: string): Redactor {
     return result + text.slice(position);
   }
 
-  function forRecord(text: string, suspect?: Span): string {
+  function redactPlausible(text: string, suspect?: Span): string {
     const once = redact(text.toWellFormed(), 'plausible', suspect);
     // Where secrets nest, as in `token:token=a`, a placeholder can complete a match that was not there.
     return once === text || once.length > LONGEST_REREAD ? once : redact(once, 'plausible');
   }
 
+  // A call's text recurs in its facts, its subject and its arguments.
+  const recalled = recall(redactPlausible);
+  const forRecord = (text: string, suspect?: Span) =>
+    suspect || text.length > LONGEST_REREAD ? redactPlausible(text, suspect) : recalled(text);
+
   return {
     text: (text) => forRecord(text),
     value<Value>(value: Value, source?: unknown) {
       const redacted = rewriteStrings(value, forRecord);
-      const withoutEchoes = echoRemover(source, fingerprint);
+      const withoutEchoes = rewriteStrings(source, forRecord) !== source && echoRemover(source, fingerprint);
       return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
     },
     forModel<Value>(value: Value) {

@@ -1,3 +1,5 @@
+import { recall } from '../recall.js';
+
 /** How the name of a variable, option, header or field ends when it holds a secret. */
 export const SECRET_NAME = [
   'pass(?:word|wd|phrase|code|(?<![a-z]pass))',
@@ -17,9 +19,13 @@ const NAMES: [kind: string, ending: RegExp][] = [
 ];
 const ANY_NAME = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, 'i');
 
+const kindOrNone = recall(
+  (name) => (ANY_NAME.test(name) && NAMES.find(([, ending]) => ending.test(name))?.[0]) || '',
+);
+
 /** The kind of secret that a field or option of this name holds, if it holds one. */
 export function kindNamedBy(name: string): string | undefined {
-  return name !== '' && ANY_NAME.test(name) ? NAMES.find(([, ending]) => ending.test(name))?.[0] : undefined;
+  return kindOrNone(name) || undefined;
 }
 
 /** What may come before the credential in an `Authorization` header. */

@@ -20,6 +20,7 @@ import { ownRecordsRoute } from './routes/own-records.js';
 import { overviewRoutes } from './routes/overview.js';
 import { policyRoute } from './routes/policy.js';
 import { statusRoutes } from './routes/status.js';
+import { nextTurn } from './turn.js';
 
 /** Express tries them in turn, so the busiest come first. */
 export const ROUTES: Route[] = [
@@ -47,7 +48,8 @@ export function createApp(gateway: Gateway): Express {
       const body = route.body && validate(route.body, await readJsonBody(request, route.salvage));
       const query = route.query && validate(route.query, request.query);
       const hangUp = () => hangUpSignal(response);
-      const identify = (claim: CallerClaim) => ({ ...gateway.identify(claim), hangUp });
+      const identify = (claim: CallerClaim) => Object.assign(gateway.identify(claim), { hangUp });
+      await nextTurn();
       const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
       if (reply !== undefined) sendJson(response, reply);
     });

@@ -101,16 +101,19 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   if (path.includes('/')) fact.path = show(path);
   if (program?.family) fact.family ??= program.family;
   if (call.subcommand.length > 0) fact.subcommand = show(call.subcommand.join(' '));
-  fact.flags = [...call.options.keys()].map(show);
   fact.operands = call.operands.map(show);
-  for (const [flag, values] of call.options)
+  for (const [flag, values] of call.options) {
+    fact.flags.push(show(flag));
     if (values.length > 0) (fact.values ??= {})[show(flag)] = show(values.at(-1) ?? '');
+  }
   if (scope.remote) fact.remote = scope.remote;
   else if (call.scope.cwd !== undefined) fact.cwd = call.scope.cwd;
   if (scope.via.length > 0) fact.via = [...scope.via];
   const fedBy = feeders([input, ...analysis.holes.flowsIn(args)]);
   if (fedBy.length > 0) fact.fedBy = fedBy;
-  return { text: printed === NOTHING ? '' : printed.text, marks, from: [printed], command: fact };
+  const output = flowOf([printed], printed === NOTHING ? '' : printed.text, marks);
+  output.command = fact;
+  return output;
 }
 
 /** Tools with subcommands take `--help` anywhere. To `python -c`, `find` or BSD's `rm`, a late one is an argument. */

@@ -47,7 +47,7 @@ export const hostRoutes = HOSTS.flatMap(({ name, title, adapter }) => {
         user: header(request, USER_HEADER),
         home: header(request, HOME_HEADER),
       };
-      const identify = (claim: CallerClaim) => identifyAgent({ ...claim, ...connected });
+      const identify = (claim: CallerClaim) => identifyAgent(Object.assign({}, claim, connected));
       return adapter.answer(body, { pipeline: gateway.pipeline, identify });
     },
   });
