@@ -9,6 +9,7 @@ async function bundle(options) {
     const [library] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
     if (library) bundledLibraries.add(library);
   }
+  return metafile;
 }
 
 function noticeOf(library) {
@@ -20,11 +21,37 @@ function noticeOf(library) {
   ].join('\n\n');
 }
 
+/**
+ * Parts of libraries that are loaded at every start and never used. We supply all of Rego's built-ins and read
+ * bodies ourselves, and these would bring a second YAML parser and every character encoding.
+ */
+const UNUSED = /node_modules.(@open-policy-agent.opa-wasm.src.builtins|body-parser).index\.js$/;
+const leaveOutUnused = {
+  name: 'leave-out-unused',
+  setup: (bundler) => bundler.onLoad({ filter: UNUSED }, () => ({ contents: 'module.exports = {}' })),
+};
+
+const forNode = {
+  // Libraries are bundled too: finding and linking their thousand files would slow every start by half.
+  // Import zod as `* as z` and avoid `z.core`, or all its locales come along.
+  external: ['@photostructure/sqlite'],
+  mainFields: ['module', 'main'],
+  plugins: [leaveOutUnused],
+  // Names stay, for stack traces. Without comments the source is ASCII, which V8 keeps in half the memory.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  legalComments: 'none',
+  lineLimit: 500,
+  platform: 'node',
+  target: 'node20',
+};
+
 rmSync('dist/chunks', { recursive: true, force: true });
 
-await bundle({
+const { outputs } = await bundle({
+  ...forNode,
   entryPoints: {
-    cli: 'src/cli/main.ts',
+    cli: 'src/cli/bin.ts',
     index: 'src/index.ts',
     embed: 'src/embed/index.ts',
     'audit-read-worker': 'src/audit/read-worker.ts',
@@ -36,15 +63,23 @@ await bundle({
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
-  // Libraries are bundled too: finding and linking their thousand files would slow every start by half.
-  // Import zod as `* as z` and avoid `z.core`, or all its locales come along.
-  external: ['@photostructure/sqlite'],
-  mainFields: ['module', 'main'],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  platform: 'node',
-  target: 'node20',
+});
+
+// What each chunk holds and imports, for the tests of what is loaded when.
+writeFileSync('dist/contents.json', JSON.stringify({ outputs }));
+
+// As one CommonJS file, `check` starts much sooner than from forty chunks.
+await bundle({
+  ...forNode,
+  entryPoints: ['src/cli/main-check.ts'],
+  outfile: 'dist/check.cjs',
+  format: 'cjs',
+  minifyIdentifiers: true,
+  define: { 'import.meta.url': 'importMetaUrl' },
+  banner: { js: "'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename);" },
 });
 
 // A plugin that runs inside a host is one self-contained file, because nothing is installed beside it.

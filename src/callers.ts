@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { homedir, userInfo } from 'node:os';
+import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import { findWorkspace } from './facts/index.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
+import { ownUser } from './own-user.js';
 import type { PolicyMemory } from './policy/index.js';
 
 /** The host of a caller that names none. */
@@ -35,12 +36,3 @@ export class Callers {
 }
 
 export const digestOfReadKey = (readKey: string) => hash('sha256', readKey);
-
-/** A container may run under a user id that has no name. */
-export function ownUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return `uid-${process.getuid?.()}`;
-  }
-}

@@ -1,11 +1,14 @@
-import { createRequire } from 'node:module';
+import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
-const require = createRequire(import.meta.url);
+/** This code runs from `src`, `dist` or `dist/chunks`. */
+const ROOT = dirname(dirname(fileURLToPath(import.meta.url)).replace(/[\\/]chunks$/, ''));
 
-/** A file of this package, found alike from the source and from any chunk of the build. */
+/** A file of this package. */
 export function packageFile(...segments: string[]): string {
-  return join(dirname(require.resolve('hookgate/package.json')), ...segments);
+  return join(ROOT, ...segments);
 }
 
-export const VERSION = (require('hookgate/package.json') as { version: string }).version;
+export const VERSION = (JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string })
+  .version;

@@ -136,7 +136,7 @@ async function decide(
   { note, session }: { note?: string; session?: boolean },
 ): Promise<void> {
   if (verb === 'approve' && process.stdin.isTTY) await confirmWarnings(await find(state, id));
-  const { ownUser } = await import('../callers.js');
+  const { ownUser } = await import('../own-user.js');
   const approval = await new RunningGateway(state).request<ApprovalRequest>(
     'admin',
     `/v1/approvals/${encodeURIComponent(id)}/${verb}`,

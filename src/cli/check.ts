@@ -1,8 +1,11 @@
-import { homedir, userInfo } from 'node:os';
+import { homedir } from 'node:os';
 import type { Command } from 'commander';
+import { findWorkspace } from '../facts/index.js';
 import type { CommandFact, FileFact, NetworkFact } from '../facts/schema.js';
+import { ownUser } from '../own-user.js';
 import type { Verdict } from '../policy/index.js';
-import { withOpaOption } from './policy-options.js';
+import { judgeOfState } from '../policy/status.js';
+import { withOpaOption } from './opa-option.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
 
@@ -32,15 +35,11 @@ export function register(program: Command): void {
 }
 
 async function check(text: string, options: Options, command: Command): Promise<void> {
-  const [{ judgeOfState }, { findWorkspace }] = await Promise.all([
-    import('../policy/status.js'),
-    import('../facts/index.js'),
-  ]);
   const judge = await judgeOfState(stateOf(command), options);
   const place = { cwd: process.cwd(), home: homedir() };
   const caller = {
     host: 'cli',
-    user: userInfo().username,
+    user: ownUser(),
     userProven: false,
     ...place,
     workspace: findWorkspace(place),

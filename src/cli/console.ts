@@ -8,7 +8,7 @@ export function register(program: Command): void {
     .description('open the web console, signed in through a one-time link')
     .option('--no-open', 'only print the link')
     .action(async (options: { open: boolean }, command: Command) => {
-      const { ownUser } = await import('../callers.js');
+      const { ownUser } = await import('../own-user.js');
       const gateway = new RunningGateway(stateOf(command));
       const { path } = await gateway.request<{ path: string }>('admin', '/v1/console/links', {
         name: ownUser(),

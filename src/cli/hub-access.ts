@@ -1,6 +1,6 @@
-import { userInfo } from 'node:os';
 import type { Command } from 'commander';
 import { HookgateError } from '../errors.js';
+import { ownUser } from '../own-user.js';
 import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
 import type { HubExchange } from '../server/hub/route.js';
 import { stateOf } from './state-option.js';
@@ -32,7 +32,7 @@ async function onDatabase(url: string, { path, id, body, query = {} }: HubReques
   try {
     return await route.handle({
       gateway: { db },
-      principal: { name: userInfo().username, via: 'database' },
+      principal: { name: ownUser(), via: 'database' },
       request: { params: { id } },
       body: route.body && validate(route.body, body),
       query: route.query && validate(route.query, query),

@@ -1,14 +1,6 @@
-#!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
-import { HookgateError } from '../errors.js';
-import { VERSION } from '../package.js';
-import { printable } from './terminal.js';
+import { run, type Commands } from './run.js';
 
-interface CommandModule {
-  register(program: Command): void;
-}
-
-const COMMANDS: Record<string, () => Promise<CommandModule>> = {
+const COMMANDS: Commands = {
   serve: () => import('./serve.js'),
   check: () => import('./check.js'),
   connect: () => import('./connect.js'),
@@ -24,28 +16,4 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   scan: () => import('./scan.js'),
 };
 
-const program = new Command('hookgate')
-  .description('A policy and audit gateway for AI agents')
-  .version(VERSION)
-  .option('--state-dir <dir>', 'where tokens, keys and the audit are kept (or HOOKGATE_STATE_DIR)')
-  .configureHelp({ showGlobalOptions: true })
-  .exitOverride();
-
-// `hookgate audit export | head` closes the pipe early, which is no fault.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
-
-try {
-  // Only the command that was asked for is loaded, which keeps the start quick. Help needs them all.
-  const [name = ''] = program.parseOptions(process.argv.slice(2)).operands;
-  const wanted = Object.entries(COMMANDS).filter(([key]) => key === name || !Object.hasOwn(COMMANDS, name));
-  for (const module of new Set(await Promise.all(wanted.map(([, load]) => load())))) module.register(program);
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof HookgateError)
-    console.error(`hookgate: ${error.message.split('\n').map(printable).join('\n')}`);
-  else if (!(error instanceof CommanderError)) console.error(error);
-  process.exit(error instanceof CommanderError && error.exitCode === 0 ? 0 : 2);
-}
+await run(COMMANDS);

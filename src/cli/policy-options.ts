@@ -3,9 +3,7 @@ import type { ToolResolver } from '../hooks/pipeline.js';
 import type { Policy } from '../policy/index.js';
 import { stateOf } from './state-option.js';
 
-export function withOpaOption(command: Command): Command {
-  return command.option('--opa <program>', 'the opa program, if the policy has Rego and it is not on PATH');
-}
+export { withOpaOption } from './opa-option.js';
 
 export async function opaOf(command: Command): Promise<string> {
   const { policyChoiceOf } = await import('../policy/status.js');

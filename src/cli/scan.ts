@@ -1,6 +1,7 @@
-import { homedir, userInfo } from 'node:os';
+import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import type { ScanReport } from '../hosts/scan.js';
+import { ownUser } from '../own-user.js';
 import { validate } from '../validate.js';
 import { toolResolverOf, withOpaOption } from './policy-options.js';
 import { createProgress, plural, printGroups } from './policy-report.js';
@@ -40,7 +41,7 @@ async function scan(options: Options, command: Command): Promise<void> {
     judge: await judgeOfState(stateOf(command), options),
     resolveTool: await toolResolverOf(command),
     since: validate(auditFilterSchema, { since: options.since }).since,
-    user: userInfo().username,
+    user: ownUser(),
     home: homedir(),
     env: process.env,
     onProgress: (calls) => progress.show(() => `Judged ${plural(calls, 'call')}`),

@@ -45,15 +45,18 @@ export function parsePort(text: string): number {
 }
 
 async function serve(state: StateDirectory, options: ServeOptions): Promise<void> {
-  const [{ loadGatewayConfig }, { openGateway }, { createApp }, { listen }] = await Promise.all([
+  const [{ loadGatewayConfig }, { openGateway }] = await Promise.all([
     import('../config/gateway-config.js'),
     import('../gateway.js'),
-    import('../server/app.js'),
-    import('../server/listen.js'),
   ]);
   const config = loadGatewayConfig(state, options.config);
   if (options.policy !== undefined) config.policy = resolve(options.policy);
-  const gateway = await openGateway({ state, config });
+  // Express loads while the audit's thread starts.
+  const [gateway, { createApp }, { listen }] = await Promise.all([
+    openGateway({ state, config }),
+    import('../server/app.js'),
+    import('../server/listen.js'),
+  ]);
   // A promise that a plugin forgot must not take every agent on the machine down with it.
   process.on('unhandledRejection', (err) => gateway.log.error({ err }, 'unhandled rejection'));
   const stopSignal = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));

@@ -1,11 +1,10 @@
-import { createRequire } from 'node:module';
-import type * as OpaWasm from '@open-policy-agent/opa-wasm';
+import * as OpaWasm from '@open-policy-agent/opa-wasm';
 import { HookgateError } from '../errors.js';
 import { BUILTINS } from './builtins/index.js';
 import { BadArgument, parseValue, printValue, type Builtin } from './builtins/values.js';
 
-// The package's ES module entry does not export `LoadedPolicy`.
-const opa = createRequire(import.meta.url)('@open-policy-agent/opa-wasm') as typeof OpaWasm;
+// The package's ES module entry has `LoadedPolicy` only on its default export.
+const opa = (OpaWasm as unknown as { default: typeof OpaWasm }).default;
 
 export const ENTRY_POINT = 'hookgate/decision';
 

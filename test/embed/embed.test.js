@@ -116,21 +116,19 @@ describe('the examples in docs/embedding.md', () => {
   });
 });
 
-/** The source files behind a built one and all that it imports at once. The bundler names each in a comment. */
+const { outputs } = JSON.parse(readFileSync(packageFile('dist', 'contents.json'), 'utf8'));
+
+/** The source files behind a built one and all that it imports at once. */
 function sourcesOf(file) {
-  const text = readFileSync(file, 'utf8');
-  const imports = [...text.matchAll(/^(?:import|import .* from|\} from) "(\.[^"]+)";$/gm)];
-  return [
-    ...(text.match(/(?<=^\/\/ )(?:src|plugins|node_modules)\/\S+$/gm) ?? []),
-    ...imports.flatMap(([, name]) => sourcesOf(join(dirname(file), name))),
-  ];
+  const imports = outputs[file].imports.filter(({ kind, external }) => kind === 'import-statement' && !external);
+  return [...Object.keys(outputs[file].inputs), ...imports.flatMap(({ path }) => sourcesOf(path))];
 }
 
 test.each([
   ['index.js', 'src/hooks/plugin.ts'],
   ['embed.js', 'src/client/transport.ts'],
 ])('importing %s does not load the gateway', (entry, needed) => {
-  const sources = sourcesOf(packageFile('dist', entry));
+  const sources = sourcesOf(`dist/${entry}`);
   expect(sources).toContain(needed);
   const heavy = /^(?:plugins|src\/(?:gateway|policy|audit|facts|server)|node_modules\/(?:express|pino|yaml))/;
   expect(sources.filter((source) => heavy.test(source))).toEqual([]);
