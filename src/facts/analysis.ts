@@ -32,7 +32,7 @@ export class Analysis {
   readonly facts: ActionFacts = { commands: [], files: [], network: [], unknown: [] };
   readonly assigned = new Set<string>();
   readonly holes = new Holes();
-  readonly links = new Links();
+  readonly links: Links;
   /** Whether a secret file has been loaded into the environment. */
   loadedSecrets = false;
   #territory: Territory | undefined;
@@ -46,7 +46,9 @@ export class Analysis {
   /** The `.git` folders that the call makes by cloning. They hold nothing that exists only there. */
   readonly #clones = new Set<string>();
 
-  constructor(readonly place: Place) {}
+  constructor(readonly place: Place) {
+    this.links = new Links(place);
+  }
 
   get territory(): Territory {
     return (this.#territory ??= Territory.of(this.place));

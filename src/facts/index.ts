@@ -21,6 +21,8 @@ export function describeAction(action: Action, place: Place): ActionFacts {
     if (!(error instanceof LimitReached || error instanceof RangeError)) throw error;
     analysis.unknown('limit', error.message);
   }
+  const { unseen } = analysis.links;
+  if (unseen) analysis.unknown('unseen', `${unseen} is out of the gateway's sight.`);
   if (analysis.assigned.size > 0) analysis.facts.variables = [...analysis.assigned];
   return analysis.facts;
 }

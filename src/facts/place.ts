@@ -6,6 +6,8 @@ export interface Place {
   cwd: string;
   home: string;
   workspace?: string;
+  /** The agent has an account of its own, so it may also have a file system of its own. */
+  mayBeApart?: boolean;
   /** Hookgate's state directory, configuration, policy directory and package. */
   guardPaths?: string[];
   /** Where the gateway runs, if it does. Asked only for a call that could reach it. */

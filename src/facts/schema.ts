@@ -125,7 +125,18 @@ const networkSchema = z.object({
 
 const unknownSchema = z.object({
   kind: z
-    .enum(['unreadable', 'syntax', 'limit', 'shell', 'program', 'script', 'delete-target', 'path', 'tool'])
+    .enum([
+      'unreadable',
+      'syntax',
+      'limit',
+      'shell',
+      'program',
+      'script',
+      'delete-target',
+      'path',
+      'unseen',
+      'tool',
+    ])
     .describe('What could not be worked out. docs/facts.md explains each kind.'),
   detail: z.string().describe('The part in question, and why.'),
 });

@@ -106,10 +106,19 @@ export class Judge {
     return this.options.redactor.value(text);
   }
 
-  describe(actions: Action[], { cwd, home, workspace }: Caller): ActionFacts {
+  describe(actions: Action[], { cwd, home, workspace, userProven: mayBeApart }: Caller): ActionFacts {
     const { scratch: scratchPaths, protected: protectedPaths } = this.policy.settings.paths;
     const { guardPaths, guardAddress } = this.options;
-    const place = { cwd, home, workspace, guardPaths, guardAddress, scratchPaths, protectedPaths };
+    const place = {
+      cwd,
+      home,
+      workspace,
+      mayBeApart,
+      guardPaths,
+      guardAddress,
+      scratchPaths,
+      protectedPaths,
+    };
     const each = actions.map((action) => describeAction(action, place));
     if (each.length === 1) return each[0] as ActionFacts;
     return {

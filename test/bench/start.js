@@ -14,7 +14,7 @@ const IDLE_MS = 2000;
 
 const home = mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
 // A cleared environment: NODE_EXTRA_CA_CERTS alone can add more to Node's start than all of ours.
-const options = { cwd: home, env: { HOME: home, PATH: process.env.PATH } };
+const options = { cwd: home, encoding: 'utf8', env: { HOME: home, PATH: process.env.PATH } };
 
 function timeToExit(args, expectedStatus) {
   const started = performance.now();

@@ -36,7 +36,16 @@ _granted(name) if {
 	}
 }
 
-_leaks if count(input.unknown) > 0
+_leaks if {
+	some part in input.unknown
+	part.kind != "unseen"
+}
+
+# A file that is out of sight may be a link into /proc.
+_leaks if {
+	count(input.unknown) > 0
+	count(input.files) > 0
+}
 
 # A variable such as GH_PAGER makes the entitled program start another.
 _leaks if input.variables

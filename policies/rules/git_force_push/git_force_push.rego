@@ -31,6 +31,15 @@ _reaches_shared_branch(command) if "--all" in command.flags
 
 _reaches_shared_branch(command) if calls.is_shared_branch(command.branch)
 
+# The branch that is checked out could not be looked at.
+_reaches_shared_branch(command) if {
+	not command.branch
+	array.slice(command.operands, 1, 2) in {[], ["HEAD"]}
+
+	some part in input.unknown
+	part.kind == "unseen"
+}
+
 _reaches_shared_branch(command) if {
 	some refspec in command.operands
 	sides := split(refspec, ":")

@@ -1,13 +1,19 @@
 import { lstatSync, readlinkSync } from 'node:fs';
+import { systemCodeOf } from '../../errors.js';
+import { isWithin, type Place } from '../place.js';
 
 const MAX_HOPS = 40;
 
-type Entry = 'missing' | 'directory' | 'file' | { target: string };
+type Entry = 'missing' | 'unseen' | 'directory' | 'file' | { target: string };
 
 /** The file system as one call would find it: what is on disk, and the links that the call itself makes. */
 export class Links {
   readonly #entries = new Map<string, Entry>();
   #added = false;
+  /** The first path that could not be looked at. It may be a link, or hold a repository. */
+  unseen: string | undefined;
+
+  constructor(private readonly place?: Place) {}
 
   add(path: string, target: string): void {
     this.#entries.set(path, { target });
@@ -15,9 +21,24 @@ export class Links {
   }
 
   kindOf(path: string): Entry {
+    const entry = this.#isShared(path) ? this.#entry(path) : 'unseen';
+    if (entry === 'unseen') this.unseen ??= path;
+    return entry;
+  }
+
+  #entry(path: string): Entry {
     let entry = this.#entries.get(path);
     if (!entry) this.#entries.set(path, (entry = lookUp(path)));
     return entry;
+  }
+
+  /** An agent whose home or workspace is not here is in another container, which shares its workspace at most. */
+  #isShared(path: string): boolean {
+    if (!this.place?.mayBeApart || (this.#added && this.#entries.has(path))) return true;
+    const { home, workspace } = this.place;
+    if (workspace !== undefined && this.#entry(workspace) === 'missing') return false;
+    if (this.#entry(home) !== 'missing') return true;
+    return workspace !== undefined && (isWithin(path, workspace) || isWithin(workspace, path));
   }
 
   /** Normalises an absolute path as the kernel would. A link in last place is followed only if `followLast`. */
@@ -41,7 +62,7 @@ export class Links {
         missingAt = Infinity;
         continue;
       }
-      if (entry === 'missing') missingAt = Math.min(missingAt, resolved.length);
+      if (entry === 'missing' || entry === 'unseen') missingAt = Math.min(missingAt, resolved.length);
       resolved.push(current);
     }
     return resolved.at(-1) ?? '/';
@@ -55,7 +76,7 @@ function lookUp(path: string): Entry {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats?.isSymbolicLink()) return { target: readlinkSync(path) };
     return stats ? (stats.isDirectory() ? 'directory' : 'file') : 'missing';
-  } catch {
-    return 'missing';
+  } catch (error) {
+    return /^(EACCES|EPERM)$/.test(systemCodeOf(error) ?? '') ? 'unseen' : 'missing';
   }
 }

@@ -45,10 +45,10 @@ export const AGENTS: Programs = {
   hookgate: {
     family: 'agent',
     options: 'state-dir= config= policy= port= listen= database= o|output=',
-    groups: 'approvals audit service policy hub',
+    groups: 'approvals audit service policy hub tokens',
     traits: {
-      'stops-guard': 'disconnect|uninstall, service uninstall|stop',
-      'administers-guard': `approvals|approve|reject|console|enroll|connect|serve|hub|audit|scan !-h, service install,
+      'stops-guard': 'disconnect|uninstall|logout, service uninstall|stop',
+      'administers-guard': `approvals|approve|reject|console|tokens|login|enroll|connect|serve|hub|audit|scan !-h, service install,
         policy replay`,
     },
   },

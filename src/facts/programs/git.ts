@@ -74,6 +74,9 @@ function contact(call: Call): Flow {
   const [remote = 'origin'] = call.operands;
   const sent = subcommand[0] === 'push' ? flowOf([]) : undefined;
   const repository = Repository.around(scope.remote ? undefined : scope.cwd);
+  // Only to note it if the repository, and so its branch and remotes, cannot be looked at.
+  for (const directory of [scope.cwd, repository?.root])
+    if (directory && !scope.remote) analysis.links.kindOf(`${directory}/.git/HEAD`);
   if (sent && (call.operands[1] ?? 'HEAD') === 'HEAD') {
     const branch = repository?.branch();
     if (branch) call.fact.branch = branch;
