@@ -25,7 +25,7 @@ _findings contains {"rule": rule, "effect": "allow", "reason": reason} if {
 _findings contains finding if some finding in data.hookgate.command_rules.findings
 
 _changes contains {"rule": rule, "change": change} if {
-	# Only these hooks have something to change, and a pass over the rules is a tenth of an evaluation.
+	# Only these hooks have something to change.
 	input.hook in {"shell.env", "chat.headers", "chat.params"}
 
 	some rule, change

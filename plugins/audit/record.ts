@@ -1,6 +1,7 @@
 import type { NewRecord } from '../../src/audit/index.js';
 import { bulkOf, clip, shorten } from '../../src/audit/shorten.js';
 import type { Settlement } from '../../src/index.js';
+import { recall } from '../../src/recall.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import { rewriteStrings } from '../../src/secrets/walk.js';
 import { argumentsOf, changesOf, subjectOf, toolOf } from './describe.js';
@@ -11,6 +12,9 @@ const LONGEST_NAME = 512;
 const LONGEST_CONTENT = 256;
 const LONGEST_PROSE = 4096;
 const LONGEST_COMMAND = 16_384;
+
+/** A command is both the subject and an argument, and is parsed for this. */
+const withoutSavedFiles = recall((command) => shortenHereDocuments(command, LONGEST_CONTENT));
 
 /** Hooks that fire for every model request. They are recorded only when something happened. */
 const isRoutine = (hook: string) => hook.startsWith('chat.') || hook === 'tool.definition';
@@ -49,7 +53,7 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
   const policyInput = shortenInput(context);
   const withoutFiles = <Value>(value: Value) =>
     tool === 'shell' && subject?.includes('<<')
-      ? (rewriteStrings(value, (command) => shortenHereDocuments(command, LONGEST_CONTENT)) as Value)
+      ? (rewriteStrings(value, (command) => withoutSavedFiles(command)) as Value)
       : value;
   const record: NewRecord = {
     kind: isOutcome ? 'outcome' : 'decision',

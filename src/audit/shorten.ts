@@ -35,10 +35,12 @@ export function shorten(value: unknown, longest: number, original = value, depth
     return value.length > longest ? bulkOf(value, typeof original === 'string' ? original : value) : value;
   if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? String(value) : value;
 
-  const keys = Object.keys(value);
-  if (depth === MAX_DEPTH || keys.length > MAX_MEMBERS) return bulkOf(JSON.stringify(value));
+  const keys = Array.isArray(value) ? undefined : Object.keys(value);
+  const { length } = keys ?? (value as unknown[]);
+  if (depth === MAX_DEPTH || length > MAX_MEMBERS) return bulkOf(JSON.stringify(value));
   let copy: Members | undefined;
-  for (const key of keys) {
+  for (let index = 0; index < length; index++) {
+    const key = keys?.[index] ?? index;
     const member = (value as Members)[key];
     const short = shorten(member, longest, (original as Members | null)?.[key], depth + 1);
     if (short !== member) (copy ??= { ...value })[key] = short;

@@ -123,7 +123,7 @@ export class Analysis {
     if (spelled === undefined || STREAMS.test(spelled)) return undefined;
     if (spelled.length > MAX_PATH && resolve(spelled).length > MAX_PATH) return undefined;
     this.spend(COMMAND_COST + spelled.length);
-    const access: Access = { op, recursive: false, ...details };
+    const access: Access = { op, recursive: details.recursive ?? false, permissions: details.permissions };
     const path = this.links.follow(spelled, op !== 'delete');
     const key = `${op} ${access.recursive} ${details.permissions} ${details.moved} ${spelled}`;
     const known = this.#files.get(key);
@@ -145,7 +145,10 @@ export class Analysis {
       if (classes.every((each) => each === 'root' || each === 'cache' || each === 'holds-secrets'))
         return undefined;
     }
-    const file: FileFact = { path, ...access, location: this.territory.locate(path), classes };
+    const location = this.territory.locate(path);
+    const file: FileFact = { path, op, recursive: access.recursive, location, classes };
+    if (details.permissions) file.permissions = details.permissions;
+    if (details.moved) file.moved = details.moved;
     if (op === 'read') file.to = 'process';
     this.#files.set(key, file);
     this.facts.files.push(file);

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HookgateError } from '../errors.js';
 import { unpackFiles, type Bundle, type RuleInfo } from './bundle.js';
@@ -7,6 +7,7 @@ import { findDeadRules, findUnknownFields, type ParsedModule, type Problem } fro
 import { withOpa, type OpaResult, type RunOpa } from './opa.js';
 import { settingsSchema } from './settings.js';
 import { isRego, isRegoTest, PACK_PREFIX, readSources } from './sources.js';
+import { MAIN_FILE, unrolled } from './unroll.js';
 import { ENTRY_POINT } from './wasm.js';
 
 /** Not named `data.json`, so `opa` leaves it out of a bundle. */
@@ -55,12 +56,14 @@ async function lint(opa: RunOpa, files: string[], taken: string[]): Promise<Prob
   return [...findDeadRules(modules, taken), ...findUnknownFields(modules)];
 }
 
-async function catalogOf(opa: RunOpa): Promise<Record<string, RuleInfo>> {
+/** What each rule says of itself, and its text. */
+async function inspect(opa: RunOpa, sources: Record<string, string>) {
   const { namespaces, annotations = [] } = JSON.parse(
     outputOf(await opa('inspect', '--annotations', '--format=json', '.')),
   ) as Inspection;
   const catalog: Record<string, RuleInfo> = {};
-  for (const namespace of Object.keys(namespaces)) {
+  const texts = new Map<string, (string | undefined)[]>();
+  for (const [namespace, files] of Object.entries(namespaces)) {
     const name = /^data\.hookgate\.rules\.(\w+)$/.exec(namespace)?.[1];
     if (!name) continue;
     const found = annotations.find(
@@ -69,8 +72,12 @@ async function catalogOf(opa: RunOpa): Promise<Record<string, RuleInfo>> {
     )?.annotations;
     const { advice, owasp, guard } = found?.custom ?? {};
     catalog[name] = { title: found?.title, description: found?.description, advice, owasp, guard };
+    texts.set(
+      name,
+      files.map((file) => sources[file]),
+    );
   }
-  return catalog;
+  return { catalog, texts };
 }
 
 export interface CompileOptions {
@@ -105,11 +112,9 @@ export function compile(
       refuseAny(await lint(opa, own, taken));
       refuseAny(mistakes);
 
-      const [catalog, built] = await Promise.all([
-        catalogOf(opa),
-        opa('build', '--target=wasm', `--entrypoint=${ENTRY_POINT}`, '--bundle', '.'),
-      ]);
-      outputOf(built);
+      const { catalog, texts } = await inspect(opa, sources);
+      await writeFile(join(scratch, MAIN_FILE), unrolled(sources[MAIN_FILE] as string, texts));
+      outputOf(await opa('build', '--target=wasm', `--entrypoint=${ENTRY_POINT}`, '--bundle', '.'));
       const wasm = (await unpackFiles(await readFile(join(scratch, 'bundle.tar.gz')))).get(
         'policy.wasm',
       ) as Buffer;

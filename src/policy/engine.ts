@@ -1,5 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
+import { letOthersCatchUp } from '../turn.js';
 import { instantiate, type Evaluate } from './wasm.js';
 
 /** Far above any honest policy, even on a busy machine, and well inside a callback's deadline. */
@@ -56,7 +57,8 @@ export class Engine {
   evaluate(input: { now: string }): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const job = { inputJson: toJson(input), now: input.now, resolve, reject };
-      if (this.options.trusted && job.inputJson.length <= SMALL_INPUT_CHARACTERS) this.#run(job);
+      if (this.options.trusted && job.inputJson.length <= SMALL_INPUT_CHARACTERS)
+        void letOthersCatchUp().then(() => this.#run(job));
       // Starting a watchdog costs more than an evaluation, so calls that arrive together share one.
       else if (this.#waiting.push(job) === 1) setImmediate(() => this.#runWaiting());
     });

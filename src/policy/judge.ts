@@ -4,6 +4,7 @@ import { skillInstalls } from '../facts/skill-installs.js';
 import type { Action } from '../hooks/action.js';
 import type { Caller } from '../hooks/context.js';
 import { createRedactor, type Redactor } from '../secrets/index.js';
+import { letOthersCatchUp } from '../turn.js';
 import type { PolicyInput } from './input.js';
 import { loadPolicy } from './load.js';
 import { PolicyMemory } from './memory.js';
@@ -98,6 +99,7 @@ export class Judge {
       session: { id: taskId, ...this.memory.session(caller) },
     };
     const input: PolicyInput = Object.assign(known, occasion, this.describe(actions, caller));
+    await letOthersCatchUp();
     return decideWithInstalls(policy, this.options.redactor.value(input, actions));
   }
 

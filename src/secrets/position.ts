@@ -37,7 +37,7 @@ export function argumentReader(program = ''): (word: string) => Span | undefined
     if (start !== undefined) return tail('password', word, start);
     const named = !word.startsWith('-') && TAKES_VALUE.test(previous) && secretInField(previous, word);
     if (named) return named;
-    const assignment = ASSIGNMENT.exec(word);
+    const assignment = word.includes('=') && ASSIGNMENT.exec(word);
     if (!assignment || mayBeScript(word, previous)) return undefined;
     return tail(kindNamedBy(assignment[1]!), word, assignment[0].length);
   }

@@ -3,6 +3,7 @@ import express, { type ErrorRequestHandler, type Express } from 'express';
 import { HookgateError } from '../errors.js';
 import type { Gateway } from '../gateway.js';
 import type { CallerClaim } from '../hooks/context.js';
+import { nextTurn } from '../turn.js';
 import { validate } from '../validate.js';
 import { checkHostAndOrigin, createAuthorizer } from './access.js';
 import { readJsonBody } from './body.js';
@@ -20,7 +21,6 @@ import { ownRecordsRoute } from './routes/own-records.js';
 import { overviewRoutes } from './routes/overview.js';
 import { policyRoute } from './routes/policy.js';
 import { statusRoutes } from './routes/status.js';
-import { nextTurn } from './turn.js';
 
 /** Express tries them in turn, so the busiest come first. */
 export const ROUTES: Route[] = [
