@@ -29,7 +29,11 @@ export class HookgateError extends Error {
 }
 
 export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
+  try {
+    return String(thrown instanceof Error ? thrown.message : thrown);
+  } catch {
+    return 'it threw a value that cannot be shown';
+  }
 }
 
 /** The `code` of a system error, such as `ENOENT`. */

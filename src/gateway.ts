@@ -61,7 +61,11 @@ type Closer = () => unknown;
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const closers: Closer[] = [];
   const close = async () => {
-    for (const closer of closers.splice(0).toReversed()) await closer();
+    // A part that cannot save must not keep the audit from closing, or the lock from being released.
+    const failures: unknown[] = [];
+    for (const closer of closers.splice(0).toReversed())
+      await (async () => closer())().catch((error: unknown) => failures.push(error));
+    if (failures.length > 0) throw failures[0];
   };
   try {
     return { ...options, ...(await openParts(options, (closer) => closers.push(closer))), close };
@@ -158,7 +162,11 @@ async function openParts(
   const registry = new PluginRegistry((plugin, err) => log.error({ plugin, err }, 'plugin cleanup failed'));
   onClose(() => registry.dispose());
   for (const { path, options } of operatorPlugins)
-    await loadPlugin(registry, path, { options, configDir: state.path });
+    await loadPlugin(registry, path, {
+      options,
+      configDir: state.path,
+      interruptAfterMs: config.callbackDeadlineMs,
+    });
   // After the operator's own, so that they judge and record what will really happen.
   const builtInPlugins = [
     probePlugin,

@@ -53,7 +53,13 @@ export class StateDirectory {
   }
 
   write(name: string, text: string): void {
-    writeFileSync(this.file(name), `${text}\n`, { mode: 0o600 });
+    try {
+      writeFileSync(this.file(name), `${text}\n`, { mode: 0o600 });
+    } catch (cause) {
+      throw new HookgateError('unavailable', `Cannot write ${this.file(name)}: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
   }
 
   remove(name: string): void {

@@ -34,8 +34,12 @@ export interface ApprovalDesk {
   decide(id: string, verb: Verb, choice: Choice): Promise<ApprovalRequest>;
 }
 
-const hasLapsed = (entry: Entry) =>
-  isOpen(entry.approval) && Date.parse(entry.approval.expiresAt) <= Date.now();
+const CLOCK_SLACK_MS = 60_000;
+/** One that has yet to begin shows that the clock was set back, which would lengthen its life. */
+const isOutOfTime = ({ expiresAt, requestedAt, decision }: ApprovalRequest) =>
+  Date.parse(expiresAt) <= Date.now() ||
+  Date.parse(decision?.time ?? requestedAt) > Date.now() + CLOCK_SLACK_MS;
+const hasLapsed = ({ approval }: Entry) => isOpen(approval) && isOutOfTime(approval);
 const statusOf = (entry: Entry): ApprovalStatus => (hasLapsed(entry) ? 'expired' : entry.approval.status);
 const isLocal = ({ approval }: Entry) => !isReserved(approval.findings);
 

@@ -1,6 +1,7 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, rmSync, statSync } from 'node:fs';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 import { HookgateError } from '../errors.js';
+import { DAMAGED } from './trouble.js';
 
 export type Database = DatabaseSyncInstance;
 
@@ -26,7 +27,35 @@ const MIGRATIONS = [
 
 const BUSY_TIMEOUT_MS = 2000;
 
+/** For each database that we write: its file, and that file's stamp as we left it. */
+const watched = new WeakMap<Database, { path: string; stamp: string; damage?: string }>();
+
+function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+function firstFault(database: Database): string | undefined {
+  database.exec('PRAGMA shrink_memory');
+  const { quick_check: fault } = database.prepare('PRAGMA quick_check(1)').get() as { quick_check: string };
+  return fault === 'ok' ? undefined : fault.replaceAll('\n', ' ');
+}
+
+/** SQLite works from its cache, and would go on taking records after something else had ruined the file. */
 export function inTransaction(database: Database, work: () => void): void {
+  const file = watched.get(database);
+  if (!file) return transact(database, work);
+  const stamp = stampOf(file.path);
+  if (stamp !== file.stamp) Object.assign(file, { damage: firstFault(database), stamp });
+  if (file.damage) throw new Error(`${DAMAGED} (${file.damage})`);
+  try {
+    transact(database, work);
+  } finally {
+    file.stamp = stampOf(file.path);
+  }
+}
+
+function transact(database: Database, work: () => void): void {
   database.exec('BEGIN IMMEDIATE');
   try {
     work();
@@ -43,10 +72,29 @@ function schemaVersionOf(database: Database, path: string): number {
   return version;
 }
 
+/** SQLite would take an emptied or missing file for a new database, and delete the write-ahead log beside it. */
+function isPresent(path: string): boolean {
+  const [size, logSize] = [path, `${path}-wal`].map(
+    (file) => statSync(file, { throwIfNoEntry: false })?.size,
+  );
+  if (size === 0) throw new Error(`${DAMAGED} (the file is empty)`);
+  if (size === undefined && logSize) throw new Error(`${DAMAGED} (only its write-ahead log is left)`);
+  return size !== undefined;
+}
+
 /** `initialise` fills a new database, in the transaction that creates its tables. */
 export function openForWriting(path: string, initialise: (database: Database) => void): Database {
+  if (isPresent(path)) return openAndMigrate(path, initialise);
   // SQLite gives its other files the mode of this one.
   closeSync(openSync(path, 'a', 0o600));
+  try {
+    return openAndMigrate(path, initialise);
+  } finally {
+    if (statSync(path).size === 0) rmSync(path);
+  }
+}
+
+function openAndMigrate(path: string, initialise: (database: Database) => void): Database {
   const database = new DatabaseSync(path, { timeout: BUSY_TIMEOUT_MS });
   // `fullfsync` is what makes a sync reach the disk on macOS.
   database.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
@@ -57,10 +105,12 @@ export function openForWriting(path: string, initialise: (database: Database) =>
     if (version === 0) initialise(database);
     if (version < MIGRATIONS.length) database.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
   });
+  watched.set(database, { path, stamp: stampOf(path) });
   return database;
 }
 
 export function openForReading(path: string): Database {
+  isPresent(path);
   const database = new DatabaseSync(path, { readOnly: true, timeout: BUSY_TIMEOUT_MS });
   if (schemaVersionOf(database, path) < MIGRATIONS.length)
     throw new HookgateError('unavailable', `${path} has an older format. \`hookgate serve\` upgrades it.`);

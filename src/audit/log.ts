@@ -1,4 +1,4 @@
-import { HookgateError, messageOf } from '../errors.js';
+import { HookgateError } from '../errors.js';
 import type { Redactor } from '../secrets/index.js';
 import type { StateDirectory } from '../state.js';
 import { generateSigningKey } from './checkpoint.js';
@@ -7,11 +7,16 @@ import { AuditReader } from './reader.js';
 import type { NewRecord } from './record.js';
 import type { AuditStore } from './store.js';
 import { Thread } from './thread.js';
+import { explainTrouble } from './trouble.js';
 import type { Writer, WriterOptions } from './writer.js';
+
+const RETRY_MS = 1000;
 
 export interface AuditLogOptions {
   state: StateDirectory;
   redactor: Redactor;
+  /** The database's name, if it is not the usual one. */
+  file?: string;
   /** Told of each commit that fails. */
   onFailure?(error: HookgateError, records: number): void;
 }
@@ -40,6 +45,7 @@ function storeInThread(path: string): AuditStore {
 export class AuditLog extends AuditReader {
   /** Why the last write failed, until one succeeds. */
   obstacle: string | undefined;
+  #outage: { since: string; cause: string; unwritten: number } | undefined;
   #gathering: Batch | undefined;
   #idle: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
@@ -50,7 +56,7 @@ export class AuditLog extends AuditReader {
     public size: number,
     private readonly options: AuditLogOptions,
   ) {
-    super(storeInThread(options.state.file(DATABASE_FILE)));
+    super(storeInThread(options.state.file(options.file ?? DATABASE_FILE)));
   }
 
   /** Resolves once the record is on disk. It must be redacted already. */
@@ -100,32 +106,52 @@ export class AuditLog extends AuditReader {
     const written = this.#inTurn(async () => {
       this.#gathering = undefined;
       try {
-        this.size = await this.writer.call('append', `[${drafts.join(',')}]`);
-        this.obstacle = undefined;
+        await this.#commit(drafts);
       } catch (cause) {
-        this.obstacle = `The audit cannot be written: ${messageOf(cause)}. Check the disk that holds ${this.options.state.path}.`;
-        const error = new HookgateError('unavailable', this.obstacle, { cause });
+        const error = new HookgateError('unavailable', this.obstacle!, { cause });
+        if (!this.#outage) this.#resumeSoon();
+        this.#outage ??= { since: new Date().toISOString(), cause: error.message, unwritten: 0 };
+        this.#outage.unwritten += drafts.length;
         this.options.onFailure?.(error, drafts.length);
         throw error;
       }
     });
     return { drafts, written };
   }
+
+  async #commit(drafts: string[]): Promise<void> {
+    try {
+      this.size = await this.writer.call('append', `[${drafts.join(',')}]`);
+      this.obstacle = undefined;
+    } catch (cause) {
+      this.obstacle = `The audit cannot be written: ${explainTrouble(cause, this.options.state)}`;
+      throw cause;
+    }
+  }
+
+  /** Keeps trying to record the outage, which also makes the gateway ready again when no call comes. */
+  #resumeSoon(): void {
+    const resume = async () => {
+      await this.#commit([JSON.stringify({ kind: 'event', event: 'audit.resumed', details: this.#outage })]);
+      this.#outage = undefined;
+    };
+    setTimeout(() => {
+      // Behind a batch that is waiting, a try could take that batch's successor past its deadline.
+      if (this.#gathering && this.obstacle) this.#resumeSoon();
+      else if (!this.#closed) this.#inTurn(resume).catch(() => this.#resumeSoon());
+    }, RETRY_MS).unref();
+  }
 }
 
 /** The caller holds the state directory's lock. */
 export async function openAuditLog(options: AuditLogOptions): Promise<AuditLog> {
-  const path = options.state.file(DATABASE_FILE);
+  const path = options.state.file(options.file ?? DATABASE_FILE);
   const signingKey = options.state.secret(SIGNING_KEY_FILE, generateSigningKey);
   const writer = new Thread<Writer>('audit-write-worker.js', { path, signingKey } satisfies WriterOptions);
   try {
     return new AuditLog(writer, await writer.call('size'), options);
   } catch (cause) {
-    throw new HookgateError(
-      'unavailable',
-      `Cannot open the audit ${path}: ${messageOf(cause)}.\n` +
-        'If `hookgate audit verify` finds damage, keep audit.db* elsewhere as evidence; the next start begins a new log.',
-      { cause },
-    );
+    const message = `Cannot open the audit ${path}: ${explainTrouble(cause, options.state)}`;
+    throw new HookgateError('unavailable', message, { cause });
   }
 }

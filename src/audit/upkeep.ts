@@ -3,6 +3,7 @@ import { messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import type { Forwarder } from './forwarder.js';
 import type { AuditLog } from './log.js';
+import { RetentionClock } from './retention-clock.js';
 import type { AuditSettings } from '../config/audit-settings.js';
 
 const GIB = 2 ** 30;
@@ -71,20 +72,26 @@ export async function startUpkeep(options: UpkeepOptions): Promise<Upkeep> {
   async function measure(): Promise<void> {
     const space = await diskSpaceOf(state);
     options.onMeasure(space);
-    if (!space.isLow || Date.now() - warnedAt < HOUR_MS) return;
-    warnedAt = Date.now();
+    if (!space.isLow || performance.now() - warnedAt < HOUR_MS) return;
+    warnedAt = performance.now();
     const free = `${Math.floor(space.freeBytes / 2 ** 20)} MiB`;
     warn(`The disk that holds ${state.path} has ${free} free. When it is full, every call is refused.`);
   }
 
-  // A record that is still to be forwarded outlives its retention.
-  const prune = (days: number) =>
-    log.prune(new Date(Date.now() - days * DAY_MS).toISOString(), forwarder?.sent);
+  function pruner(days: number) {
+    const clock = new RetentionClock(state, days * DAY_MS, (by) =>
+      warn(
+        `The clock moved by ${(by / DAY_MS).toFixed(1)} days that the gateway did not see pass. Retention does not count them.`,
+      ),
+    );
+    // A record that is still to be forwarded outlives its retention.
+    return async () => log.prune(new Date(clock.cutoff()).toISOString(), forwarder?.sent);
+  }
 
   const { retentionDays } = settings;
   const onError = (error: unknown) => warn(`The audit's upkeep failed: ${messageOf(error)}`);
   const stops = [repeat(MEASURE_EVERY_MS, measure, onError)];
-  if (retentionDays) stops.push(repeat(HOUR_MS, () => prune(retentionDays), onError));
+  if (retentionDays) stops.push(repeat(HOUR_MS, pruner(retentionDays), onError));
   return {
     forwardLag: () => forwarder?.lag ?? 0,
     async close() {

@@ -8,6 +8,7 @@ import { leafHash, MerkleTree, type Frontier } from './merkle.js';
 import { parseRecord, PRUNED_EVENT, RECORD_VERSION } from './record.js';
 import type { AuditRecord, NewRecord, StoredRecord } from './record.js';
 import { segmentOf } from './segment.js';
+import { DAMAGED } from './trouble.js';
 
 /** Verdicts wait while records are pruned, so each step is short. */
 const PRUNED_AT_ONCE = 2048;
@@ -80,9 +81,20 @@ export class Writer {
     const pruned = new MerkleTree(JSON.parse(this.logRow().pruned) as Frontier);
     const from = pruned.size + 1;
     const oldest = this.database.prepare('SELECT * FROM records WHERE seq <= ? ORDER BY seq LIMIT ?');
+    // A record that a wrong clock dated in the future is as old as the next one with a possible time.
+    const nextTime = this.database.prepare(
+      "SELECT body ->> 'time' AS time FROM records WHERE seq > ? AND time <= ? ORDER BY seq LIMIT 1",
+    );
+    const now = new Date().toISOString();
+    let standIn: string | undefined;
     for (const { seq, body } of oldest.all(through, PRUNED_AT_ONCE) as StoredRecord[]) {
       const record = parseRecord(body);
-      if (!record || seq !== pruned.size + 1 || record.time >= before) break;
+      if (!record || seq !== pruned.size + 1) break;
+      standIn =
+        record.time > now
+          ? (standIn ?? (nextTime.get(seq, now) as AuditRecord | undefined)?.time)
+          : undefined;
+      if ((standIn ?? record.time) >= before) break;
       pruned.append(leafHash(body));
     }
     if (pruned.size < from) return 0;
@@ -107,7 +119,7 @@ export class Writer {
 
   private logRow(): Tables['log'] {
     const row = this.database.prepare('SELECT * FROM log').get() as Tables['log'] | undefined;
-    if (!row) throw new Error('it has lost its checkpoint');
+    if (!row) throw new Error(`${DAMAGED} (it has lost its checkpoint)`);
     return row;
   }
 
@@ -115,13 +127,13 @@ export class Writer {
   private refuseForgery(note: string, newestSeq: number): void {
     const checkpoint = parseCheckpoint(note);
     if (!checkpoint || !this.signer.verifier.hasSigned(checkpoint))
-      throw new Error('its checkpoint was not signed with the key in this state directory');
+      throw new Error(`${DAMAGED} (its checkpoint was not signed with the key in this state directory)`);
     if (
       checkpoint.size !== this.tree.size ||
       checkpoint.root !== this.tree.root() ||
       newestSeq > checkpoint.size
     )
-      throw new Error('it was changed after its last checkpoint');
+      throw new Error(`${DAMAGED} (it was changed after its last checkpoint)`);
   }
 
   private commit(drafts: NewRecord[], alongside?: () => void): void {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
+import { messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
 import {
@@ -51,14 +52,21 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
   ]);
   const config = loadGatewayConfig(state, options.config);
   if (options.policy !== undefined) config.policy = resolve(options.policy);
+  // What a plugin throws outside its callbacks must not take every agent on the machine down with it.
+  let report = (error: unknown) => console.error(error);
+  process.on('uncaughtException', (error) => report(error));
+  process.on('unhandledRejection', (error) => report(error));
+  // Nor must a log that cannot be written, as on a full disk, or a file that reaches `ulimit -f`.
+  process.stderr.on('error', () => {});
+  process.on('SIGXFSZ', () => {});
   // Express loads while the audit's thread starts.
   const [gateway, { createApp }, { listen }] = await Promise.all([
     openGateway({ state, config }),
     import('../server/app.js'),
     import('../server/listen.js'),
   ]);
-  // A promise that a plugin forgot must not take every agent on the machine down with it.
-  process.on('unhandledRejection', (err) => gateway.log.error({ err }, 'unhandled rejection'));
+  report = (error) =>
+    gateway.log.error({ problem: messageOf(error), stack: (error as Error | null)?.stack }, 'uncaught error');
   const stopSignal = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
 
   try {
@@ -76,9 +84,12 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
 
     await stopSignal;
     gateway.log.info('stopping');
-    withdrawAddress(state);
-    gateway.approvals.stopWaiting();
-    await server.close();
+    try {
+      withdrawAddress(state);
+    } finally {
+      gateway.approvals.stopWaiting();
+      await server.close();
+    }
   } finally {
     await gateway.close();
   }

@@ -69,23 +69,23 @@ export class ModelRequests {
   ): Promise<Partial<Definition>> {
     const key = keyOf(input, sent);
     const kept = this.#definitions.get(key);
-    if (kept && kept.until > Date.now()) return kept.changes;
+    if (kept && kept.until > performance.now()) return kept.changes;
     const reply = await this.#ask((signal) =>
       this.client.hook('tool.definition', input, sent, { signal }),
     ).catch(() => undefined);
     const changes = changedFields(sent, reply);
-    if (reply) this.#definitions.set(key, { changes, until: Date.now() + DEFINITION_KEPT_MS });
+    if (reply) this.#definitions.set(key, { changes, until: performance.now() + DEFINITION_KEPT_MS });
     return changes;
   }
 
   async #ask<Reply>(send: (signal: AbortSignal) => Promise<Reply>): Promise<Reply | undefined> {
-    if (Date.now() < this.#pausedUntil) return undefined;
+    if (performance.now() < this.#pausedUntil) return undefined;
     const signal = AbortSignal.timeout(DEADLINE_MS);
     try {
       return await send(signal);
     } catch (failure) {
       if ((failure as GatewayError).code === 'plugin_failed') throw new Error(refusalFor(failure));
-      if (signal.aborted) this.#pausedUntil = Date.now() + PAUSE_MS;
+      if (signal.aborted) this.#pausedUntil = performance.now() + PAUSE_MS;
       return undefined;
     }
   }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
 import { describeIssues } from '../validate.js';
 import { withinDeadline } from './deadline.js';
+import { interruptAfter } from './interrupt.js';
 import type {
   Approver,
   FailureMode,
@@ -36,7 +37,10 @@ type Callbacks = { [Hook in PluginHookName]: HookCallback<Hook> } & {
 };
 type Undo = () => unknown;
 
-export type PluginSettings = Partial<Pick<PluginContext, 'pluginDir' | 'configDir' | 'options'>>;
+export type PluginSettings = Partial<Pick<PluginContext, 'pluginDir' | 'configDir' | 'options'>> & {
+  /** How long a callback may keep the thread before its first `await`. */
+  interruptAfterMs?: number;
+};
 
 /** The active plugins, and what each has registered. */
 export class PluginRegistry {
@@ -104,10 +108,13 @@ export class PluginRegistry {
       if (this.#undoByPlugin.get(plugin.id) !== undo)
         throw new Error(`Plugin "${plugin.id}" is no longer active`);
 
+      const { interruptAfterMs } = settings;
       const listener = {
         pluginId: plugin.id,
         failureMode: chosenMode ?? plugin.failureMode ?? 'open',
-        callback,
+        callback: interruptAfterMs
+          ? (...args: unknown[]): unknown => interruptAfter(interruptAfterMs, () => callback(...args))
+          : callback,
       };
       // A late registration keeps its plugin's place, so that the policy always sees final arguments.
       const order = [...this.#undoByPlugin.keys()];

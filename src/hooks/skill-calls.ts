@@ -50,7 +50,7 @@ export class SkillCalls {
 
   open(caller: Caller, outer: OuterCall): void {
     const earlier = this.#open(caller).slice(1 - OPEN_PER_SESSION);
-    this.#sessions.set(sessionKey(caller), [...earlier, { ...outer, until: Date.now() + OPEN_MS }]);
+    this.#sessions.set(sessionKey(caller), [...earlier, { ...outer, until: performance.now() + OPEN_MS }]);
   }
 
   close(caller: Caller, callKey: string | undefined): void {
@@ -81,7 +81,7 @@ export class SkillCalls {
   }
 
   #open(caller: Caller) {
-    return (this.#sessions.get(sessionKey(caller)) ?? []).filter(({ until }) => until > Date.now());
+    return (this.#sessions.get(sessionKey(caller)) ?? []).filter(({ until }) => until > performance.now());
   }
 }
 

@@ -36,7 +36,7 @@ function startsWithWords(command: CommandFact, words: string, home: string): boo
  */
 export function remainderOf(input: PolicyInput, exception: Exception): PolicyInput | 'nothing' | undefined {
   const { user, workspace, command, path } = exception;
-  if (!(Date.parse(input.now) < expiryOf(exception))) return undefined;
+  if (!(Date.parse(input.steadyNow ?? input.now) < expiryOf(exception))) return undefined;
   if (user !== undefined && user !== input.user) return undefined;
   if (workspace !== undefined && !liesIn(input.workspace, workspace, input.home)) return undefined;
 

@@ -14,6 +14,12 @@ const sessionSchema = z.object({
 export const policyInputSchema = z.object({
   hook: z.enum(OPENDESK_PLUGIN_HOOK_NAMES),
   now: z.string().describe('The time of the call in RFC 3339 form. `time.now_ns()` gives the same time.'),
+  steadyNow: z
+    .string()
+    .optional()
+    .describe(
+      'Only if the clock was set back while the gateway ran: the time without that. Exceptions go by it.',
+    ),
   host: z.string().describe('The agent host, such as `claude-code`.'),
   user: z.string(),
   userProven: z.boolean().describe('Whether a token proves `user`, or the host merely asserted it.'),

@@ -10,6 +10,8 @@ import { loadPolicy } from './load.js';
 import { PolicyMemory } from './memory.js';
 import type { Policy, Verdict } from './policy.js';
 
+const CLOCK_SLACK_MS = 60_000;
+
 export interface JudgeOptions {
   /** Read once for each call, so that a reload never changes the policy in the middle of one. */
   policy?: { readonly current: Policy };
@@ -99,6 +101,9 @@ export class Judge {
       session: { id: taskId, ...this.memory.session(caller) },
     };
     const input: PolicyInput = Object.assign(known, occasion, this.describe(actions, caller));
+    const steady = performance.timeOrigin + performance.now();
+    if (!occasion.now && steady > Date.now() + CLOCK_SLACK_MS)
+      input.steadyNow = new Date(steady).toISOString();
     await letOthersCatchUp();
     return decideWithInstalls(policy, this.options.redactor.value(input, actions));
   }

@@ -1,5 +1,5 @@
 import { sql, type Kysely } from 'kysely';
-import { messageOf, systemCodeOf } from '../../errors.js';
+import { HookgateError, messageOf, systemCodeOf } from '../../errors.js';
 import type { StateDirectory } from '../../state.js';
 import { parseCheckpoint, Signer, type Verifier } from '../checkpoint.js';
 import type { Tables } from '../database.js';
@@ -11,6 +11,7 @@ import { parseRecord, PRUNED_EVENT } from '../record.js';
 import { boundsOf } from '../search.js';
 import { firstSeqOf, SEGMENT_SIZE, SegmentBuilder, segmentOf, TIME_RANGE } from '../segment.js';
 import { connect } from '../store.js';
+import { explainTrouble, isDamage, isObstacle } from '../trouble.js';
 import { ChainCheck, prunedFrontier, recordRange, type Verification, type VerifyOptions } from './chain.js';
 
 const RECORDS_AT_ONCE = 256;
@@ -142,7 +143,9 @@ export async function verifyDatabase(
     db = connect(path);
     return await db.transaction().execute((snapshot) => checkSnapshot(snapshot, state, options));
   } catch (error) {
-    if (systemCodeOf(error) !== 'ERR_SQLITE_ERROR') throw error;
+    if (isObstacle(error))
+      throw new HookgateError('unavailable', `Cannot read ${path}: ${explainTrouble(error, state)}`);
+    if (systemCodeOf(error) !== 'ERR_SQLITE_ERROR' && !isDamage(error)) throw error;
     const chain = new ChainCheck({});
     chain.report(`The database cannot be read: ${messageOf(error)}.`);
     return chain.finish();

@@ -54,6 +54,13 @@ export function register(program: Command): void {
     );
 
   audit
+    .command('recover')
+    .description('set a damaged audit aside as evidence, and begin a new log that records this')
+    .action(async (_flags: object, command: Command) =>
+      (await import('./recover.js')).recover(stateOf(command)),
+    );
+
+  audit
     .command('verify')
     .description('check that no record was edited, removed, inserted or moved; exits 1 on damage')
     .argument('[file]', 'a full JSON Lines export, in place of the state directory')

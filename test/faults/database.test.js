@@ -1,0 +1,118 @@
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { expect, test } from 'vitest';
+import { numbered, parseLines, scratchAudit, tamper } from '../audit/support.js';
+import { startGateway } from '../support/gateway.js';
+import { expectIntact, expectResumed, refusal, sha256Of, shell, verdict } from './support.js';
+
+const PAGE = 8192;
+
+function scribble(path, position, length) {
+  const file = openSync(path, 'r+');
+  writeSync(file, Buffer.alloc(length, 0xa5), 0, length, position);
+  closeSync(file);
+}
+
+async function closedAudit() {
+  const audit = await scratchAudit(numbered(300));
+  await audit.log.close();
+  return { ...audit, path: audit.state.file('audit.db') };
+}
+
+test('a locked database refuses calls and withholds results until the lock is gone', async () => {
+  const gateway = await startGateway();
+  const other = new DatabaseSync(join(gateway.state, 'audit.db'));
+  other.exec('BEGIN IMMEDIATE');
+  expect(await verdict(gateway)).toMatchObject(refusal(/database is locked.*Close the other program/));
+  const after = await gateway.post('/v1/calls/after', shell('ls', { result: 'a.txt' }));
+  expect(after.body).toMatchObject({ withheld: true, result: expect.not.stringContaining('a.txt') });
+  expect(await gateway.get('/readyz')).toMatchObject({ status: 503, body: { code: 'unavailable' } });
+  expect(await gateway.metrics()).toMatch(/^hookgate_audit_write_failures_total [1-9]/m);
+  other.close();
+  expect(await expectResumed(gateway)).toMatchObject({
+    cause: expect.stringContaining('locked'),
+    unwritten: 3,
+  });
+});
+
+test('a lock stops the start, and is not taken for damage', async () => {
+  const { machine, path, hookgate } = await closedAudit();
+  const other = new DatabaseSync(path);
+  other.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE');
+  await expect(startGateway({ machine })).rejects.toThrow(/locked. Close the other program/);
+  expect(await hookgate('recover')).toMatchObject({ code: 2, stderr: expect.stringContaining('locked') });
+  other.close();
+  expect(await hookgate('recover')).toMatchObject({ code: 2, stderr: expect.stringContaining('intact') });
+});
+
+test.each([
+  ['a ruined header', ({ path }) => scribble(path, 0, 100)],
+  ['ruined pages', ({ path }) => scribble(path, PAGE, 3 * PAGE)],
+  ['a file cut short', ({ path }) => truncateSync(path, 5 * PAGE)],
+  ['an emptied file', ({ path }) => truncateSync(path, 0)],
+  ['an added record', ({ state }) => tamper(state, "INSERT INTO records VALUES (301, '{}')")],
+])(
+  '%s stops the start and is left as it is; `audit recover` keeps it and records that',
+  async (_, damage) => {
+    const audit = await closedAudit();
+    const { machine, path, hookgate } = audit;
+    damage(audit);
+    const sha256 = sha256Of(path);
+    await expect(startGateway({ machine })).rejects.toThrow(/Cannot open the audit.*hookgate audit recover/);
+
+    expect(await hookgate('recover')).toMatchObject({ code: 0, stderr: '' });
+    const gateway = await startGateway({ machine });
+    expect((await verdict(gateway)).effect).toBe('pass');
+    const [{ event, details }] = await gateway.records();
+    expect(event).toBe('audit.recovered');
+    expect(details.problems).not.toEqual([]);
+    expect(details.files[0]).toMatchObject({ name: 'audit.db', sha256 });
+    expect(sha256Of(join(details.evidence, 'audit.db'))).toBe(sha256);
+    await expectIntact(gateway);
+  },
+);
+
+test('what is readable of a damaged log can be exported from the evidence', async () => {
+  const { state, hookgate } = await closedAudit();
+  tamper(state, 'DELETE FROM records WHERE seq = 7');
+  const [, evidence] = /kept in (\S+)\. /.exec((await hookgate('recover')).stdout);
+  expect(parseLines((await hookgate('export', '--state-dir', evidence)).stdout)).toHaveLength(299);
+});
+
+test('damage under a running gateway refuses the next call', async () => {
+  const { machine, path, hookgate } = await closedAudit();
+  const gateway = await startGateway({ machine });
+  expect((await verdict(gateway)).effect).toBe('pass');
+  scribble(path, PAGE, statSync(path).size - PAGE);
+  for (const command of ['ls', 'pwd'])
+    expect(await verdict(gateway, command)).toMatchObject(refusal(/hookgate audit recover/));
+  expect((await hookgate('recover')).stderr).toContain('already running');
+  await gateway.stop();
+  expect((await hookgate('recover')).code).toBe(0);
+  await expectIntact(machine);
+});
+
+test('a database that is removed refuses calls, and its write-ahead log is never thrown away', async () => {
+  const gateway = await startGateway();
+  const path = join(gateway.state, 'audit.db');
+  rmSync(path);
+  expect(await verdict(gateway)).toMatchObject(refusal(/removed or replaced/));
+  await gateway.stop('SIGKILL');
+  const sha256 = sha256Of(`${path}-wal`);
+  await expect(startGateway({ machine: gateway.machine })).rejects.toThrow(/only its write-ahead log/);
+  expect(existsSync(path)).toBe(false);
+  await gateway.hookgate('audit', 'recover');
+  const evidence = readdirSync(gateway.state).find((name) => name.startsWith('damaged-'));
+  expect(sha256Of(join(gateway.state, evidence, 'audit.db-wal'))).toBe(sha256);
+  await expectIntact(gateway);
+});
