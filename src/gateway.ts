@@ -11,6 +11,8 @@ import { BackgroundVerifier } from './audit/background-verifier.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
 import { ConsoleSessions } from './console-sessions.js';
+import { FleetPolicy } from './fleet/policy/index.js';
+import { reportFleetPolicy } from './fleet/policy/report.js';
 import { CallMemory } from './hooks/call-memory.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
 import { Pipeline, type ToolCall } from './hooks/pipeline.js';
@@ -24,6 +26,7 @@ import { createToolLookup, createToolResolver, unmappedToolsPlugin } from './hos
 import { createLog } from './log.js';
 import { packageFile } from './package.js';
 import { loadPlugin } from './plugin-loader/load.js';
+import { BreakGlass } from './policy/break-glass.js';
 import { createJudge, LivePolicy, PolicyMemory, type Verdict } from './policy/index.js';
 import { publishedAddress } from './running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from './secrets/index.js';
@@ -41,6 +44,8 @@ export interface Gateway extends GatewayOptions {
   instruments: Instruments;
   audit: AuditLog;
   policy: LivePolicy;
+  fleetPolicy: FleetPolicy;
+  breakGlass: BreakGlass;
   approvals: ApprovalQueue;
   verifier: BackgroundVerifier;
   consoleSessions: ConsoleSessions;
@@ -138,10 +143,24 @@ async function openParts(
     },
   });
   onClose(() => policy.close());
+  const fleetPolicy = await FleetPolicy.open(state, reportFleetPolicy(audit, instruments, log));
+  onClose(() => fleetPolicy.close());
+  const breakGlass = await BreakGlass.start({
+    state,
+    fleet: fleetPolicy,
+    record: (event, details) => audit.event(event, details),
+    onChange(opening) {
+      instruments.breakGlassOpen.set(opening ? 1 : 0);
+      log.warn({ ...opening }, opening ? 'break-glass opened' : 'break-glass closed');
+    },
+  });
+  onClose(() => breakGlass.stop());
   const memory = new PolicyMemory(state);
   onClose(() => memory.close());
   const judge = await createJudge({
     policy,
+    fleet: fleetPolicy,
+    breakGlass,
     redactor,
     guardPaths,
     guardAddress: () => publishedAddress(state),
@@ -203,6 +222,8 @@ async function openParts(
     instruments,
     audit,
     policy,
+    fleetPolicy,
+    breakGlass,
     approvals: approvals.queue,
     pipeline: new Pipeline(runtime, calls, resolveTool, skills),
     verifier,
@@ -211,6 +232,6 @@ async function openParts(
     identify: (claim) => callers.identify(claim),
     check: (claim, { tool, args }) =>
       judge.action(resolveTool(claim.host, tool, args), callers.identify({ ...claim, taskId: undefined })),
-    obstacle: () => audit.obstacle,
+    obstacle: () => audit.obstacle ?? fleetPolicy.obstacle,
   };
 }

@@ -24,6 +24,28 @@ groups:
         annotations:
           summary: An edit of the policy does not load. The last good policy is in force.
           runbook: docs/metrics.md#hookgatepolicyreloadfailed
+      - alert: HookgateBreakGlassOpen
+        expr: max_over_time(hookgate_break_glass_open[15m]) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: Break-glass has set the policy aside.
+          runbook: docs/metrics.md#hookgatebreakglassopen
+      - alert: HookgateFleetPolicyMissing
+        expr: hookgate_fleet_policy_missing == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The stored fleet policy is gone or damaged, so calls are refused.
+          runbook: docs/metrics.md#hookgatefleetpolicymissing
+      - alert: HookgateFleetReleaseRefused
+        expr: increase(hookgate_fleet_policy_refusals_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A release from the hub was refused. The last good one is in force.
+          runbook: docs/metrics.md#hookgatefleetreleaserefused
       - alert: HookgateRefusedCallRan
         expr: sum by (job, instance) (increase(hookgate_enforcement_gaps_total{gap="refused_call_ran"}[15m])) > 0
         labels:

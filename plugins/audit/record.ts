@@ -20,8 +20,8 @@ const withoutSavedFiles = recall((command) => shortenHereDocuments(command, LONG
 const isRoutine = (hook: string) => hook.startsWith('chat.') || hook === 'tool.definition';
 
 /** Gives the same object if it is kept whole, and only then can it be replayed. */
-function shortenInput({ policy, action }: Settlement['context']): NewRecord['input'] {
-  const input = policy?.input as NewRecord['input'];
+function shortenInput(seen: object | undefined, { action }: Settlement['context']): NewRecord['input'] {
+  const input = seen as NewRecord['input'];
   const mcp = input?.mcp as { args?: unknown } | undefined;
   const args = shorten(mcp?.args, LONGEST_CONTENT, action?.tool === 'mcp' ? action.args : undefined);
   const short = args === mcp?.args ? input : { ...input, mcp: { ...mcp, args } };
@@ -50,7 +50,8 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
 
   const isOutcome = hook.endsWith('.after');
   const tool = text(toolOf(settlement));
-  const policyInput = shortenInput(context);
+  const policyInput = shortenInput(policy?.input, context);
+  const fleetInput = policy?.fleet?.input && shortenInput(policy.fleet.input, context);
   const withoutFiles = <Value>(value: Value) =>
     tool === 'shell' && subject?.includes('<<')
       ? (rewriteStrings(value, (command) => withoutSavedFiles(command)) as Value)
@@ -89,7 +90,9 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     approval: data(settlement.approval, Infinity),
     policyRevision: policy?.revision,
     input: policyInput,
-    shortened: policyInput !== policy?.input || undefined,
+    fleetRevision: policy?.fleet?.revision,
+    fleetInput,
+    shortened: policyInput !== policy?.input || fleetInput !== policy?.fleet?.input || undefined,
     changes: shorten(withoutEchoes(changes), LONGEST_CONTENT, changes) as NewRecord['changes'],
     notes: data(notes, LONGEST_PROSE),
     failures:

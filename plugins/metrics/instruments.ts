@@ -31,7 +31,7 @@ export function createInstruments() {
     findings: counter('findings_total', 'Findings that took effect.', 'rule', 'effect'),
     waivedFindings: counter(
       'waived_findings_total',
-      'Findings set aside by monitor mode or an exception.',
+      'Findings set aside by monitor mode, an exception or break-glass.',
       'rule',
       'waiver',
     ),
@@ -73,6 +73,17 @@ export function createInstruments() {
       '1 while an edit of the policy does not load and the last good one is in force.',
     ),
     policyInfo: gauge('policy_info', 'The active policy, always 1.', 'revision'),
+    breakGlassOpen: gauge('break_glass_open', '1 while break-glass sets the policy aside.'),
+    fleetPolicySerial: gauge('fleet_policy_serial', "The fleet's release that is in force.", 'revision'),
+    fleetPolicyMissing: gauge(
+      'fleet_policy_missing',
+      "1 while calls are refused for want of the fleet's policy.",
+    ),
+    fleetPolicyRefusals: counter('fleet_policy_refusals_total', 'Releases that were refused.', 'reason'),
+    fleetPolicyPolled: gauge(
+      'fleet_policy_last_poll_timestamp_seconds',
+      'When the hub last answered a poll.',
+    ),
   };
 
   // An alert sees a counter's first step only if its series was there before.

@@ -11,13 +11,14 @@ export async function consult(
 ): Promise<Verdict['changes']> {
   if (context.policy) return [];
   const started = performance.now();
-  const { findings, changes, monitoredChanges, input, revision } = await judge(
+  const { findings, changes, monitoredChanges, input, revision, fleet, breakGlass } = await judge(
     Object.keys(context.facts).length > 0 ? { extra: context.facts } : {},
   );
   context.findings.push(...findings);
   // A replay has to tell the policy's findings from those of other plugins.
   if (findings.length > 0) context.notes.policyRules = [...new Set(findings.map(({ rule }) => rule))];
   if (monitoredChanges.length > 0) context.notes.monitoredChanges = monitoredChanges;
-  context.policy = { revision, input, seconds: (performance.now() - started) / 1000 };
+  if (breakGlass) context.notes.breakGlass = breakGlass;
+  context.policy = { revision, input, fleet, seconds: (performance.now() - started) / 1000 };
   return changes;
 }

@@ -9,7 +9,7 @@ function exposesCredential({ context, initialOutput }: Settlement, judge: Judge)
   if (!context.action || !('status' in initialOutput)) return false;
   const succeeded = initialOutput.status === 'success';
   if (!succeeded && context.judged?.effect === 'deny') return false;
-  const facts = judge.describe([context.action], context);
+  const facts = judge.describe([context.action, context.action.unmapped ?? []].flat(), context);
   // `cat .env; make` can fail after the file has been shown.
   return (succeeded || facts.commands.length > 1) && revealsCredential(facts);
 }

@@ -55,6 +55,8 @@ export const auditRecordSchema = z.object({
     .optional(),
   policyRevision: z.string().optional(),
   input: object.optional().describe('What the policy saw.'),
+  fleetRevision: z.string().optional().describe("Of the fleet's policy, which judged the call as well."),
+  fleetInput: object.optional().describe("What the fleet's policy saw, if that is not `input`."),
   shortened: z.literal(true).optional().describe('Parts of `input` were too bulky to keep whole.'),
   changes: object.optional().describe('What plugins changed. Variables and headers are only named.'),
   notes: object.optional(),

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import { findWorkspace } from '../facts/index.js';
 import type { CommandFact, FileFact, NetworkFact } from '../facts/schema.js';
+import { FleetPolicy } from '../fleet/policy/index.js';
 import { ownUser } from '../own-user.js';
 import type { Verdict } from '../policy/index.js';
 import { judgeOfState } from '../policy/status.js';
@@ -35,7 +36,8 @@ export function register(program: Command): void {
 }
 
 async function check(text: string, options: Options, command: Command): Promise<void> {
-  const judge = await judgeOfState(stateOf(command), options);
+  const state = stateOf(command);
+  const judge = await judgeOfState(state, options, await FleetPolicy.open(state));
   const place = { cwd: process.cwd(), home: homedir() };
   const caller = {
     host: 'cli',
@@ -55,7 +57,7 @@ function explain({ effect, findings, input }: Verdict): string[] {
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   const rules = findings.flatMap((finding) => [
-    `${finding.rule} (${finding.effect}${finding.waiver ? `, waived: ${finding.waiver.kind}` : ''}): ${finding.reason}`,
+    `${finding.rule} (${finding.effect}${finding.source ? ", the fleet's" : ''}${finding.approver ? ', approved only at the hub' : ''}${finding.waiver ? `, waived: ${finding.waiver.kind}` : ''}): ${finding.reason}`,
     ...(finding.advice ? [`  Instead: ${finding.advice}`] : []),
   ]);
   return [

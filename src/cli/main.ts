@@ -9,6 +9,7 @@ const COMMANDS: Commands = {
   service: () => import('./service.js'),
   uninstall: () => import('./uninstall.js'),
   policy: () => import('./policy.js'),
+  'break-glass': () => import('./break-glass.js'),
   console: () => import('./console.js'),
   approvals: () => import('./approvals.js'),
   audit: () => import('./audit/index.js'),

@@ -12,6 +12,10 @@ export async function run(commands: Commands): Promise<void> {
     .version(VERSION)
     .option('--state-dir <dir>', 'where tokens, keys and the audit are kept (or HOOKGATE_STATE_DIR)')
     .configureHelp({ showGlobalOptions: true })
+    // The policy lets an agent ask for help, so a line that does must never act, as `--reason --help` would.
+    .hook('preAction', (_program, command) => {
+      if (process.argv.some((word) => /^(-h|--help(=.*)?)$/s.test(word))) command.help();
+    })
     .exitOverride();
 
   // `hookgate audit export | head` closes the pipe early, which is no fault.

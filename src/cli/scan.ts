@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import type { Command } from 'commander';
+import { FleetPolicy } from '../fleet/policy/index.js';
 import type { ScanReport } from '../hosts/scan.js';
 import { ownUser } from '../own-user.js';
 import { validate } from '../validate.js';
@@ -38,7 +39,7 @@ async function scan(options: Options, command: Command): Promise<void> {
   ]);
   const progress = createProgress();
   const report = await scanTranscripts({
-    judge: await judgeOfState(stateOf(command), options),
+    judge: await judgeOfState(stateOf(command), options, await FleetPolicy.open(stateOf(command))),
     resolveTool: await toolResolverOf(command),
     since: validate(auditFilterSchema, { since: options.since }).since,
     user: ownUser(),

@@ -4,7 +4,12 @@ export type ShellType = 'bash' | 'zsh' | 'powershell';
  * What a tool call asks for, in no host's spelling. Paths are as the agent wrote them: they may be
  * relative or start with `~`.
  */
-export type Action =
+export type Action = Reading & {
+  /** Set when `tools.map` gave this reading: what the call is without it. A fleet's policy judges both. */
+  unmapped?: Reading;
+};
+
+type Reading =
   | { tool: 'shell'; command: string; shellType?: ShellType; cwd?: string }
   | { tool: 'read'; paths: string[] }
   | { tool: 'write'; paths: string[] }

@@ -51,6 +51,8 @@ export interface PolicyEvaluation {
   revision: string;
   /** Exactly what the policy saw. */
   input: object;
+  /** The fleet's policy, and what it saw if that differs. */
+  fleet?: { revision: string; input?: object };
   seconds: number;
 }
 

@@ -9,7 +9,10 @@ export const findingSchema = z.object({
   effect: z.enum(['deny', 'ask', 'allow']),
   reason: z.string(),
   advice: z.string().optional().describe('What to do instead.'),
-  source: z.literal('fleet').optional().describe("Set when the rule is one of the fleet's policy."),
+  source: z
+    .enum(['fleet', 'both'])
+    .optional()
+    .describe("Set when the fleet's policy said it: alone, or as the machine's own did too."),
   approver: z
     .literal('hub')
     .optional()
@@ -17,7 +20,7 @@ export const findingSchema = z.object({
       "Only the hub's administrators may answer this ask: never the host's prompt or a local approver.",
     ),
   waiver: z
-    .looseObject({ kind: z.enum(['monitor', 'exception']) })
+    .looseObject({ kind: z.enum(['monitor', 'exception', 'break-glass']) })
     .optional()
     .describe('Set when the finding is recorded but takes no effect.'),
 });

@@ -35,8 +35,15 @@ export function createToolLookup(setting: ToolsSetting) {
 /** Translates any host's tool call, and never throws. */
 export function createToolResolver(custom: ToolsSetting = {}) {
   const lookUp = createToolLookup(custom);
-  return (host: string | undefined, name: string, args: unknown): Action =>
-    lookUp(host, name, args) ?? { tool: 'other', name };
+  const lookUpUnmapped = createToolLookup({});
+  const mapped = custom.map && customTools(custom);
+  return (host: string | undefined, name: string, args: unknown): Action => {
+    const action = lookUp(host, name, args) ?? { tool: 'other', name };
+    if (!mapped?.(name, args)) return action;
+    const unmapped = lookUpUnmapped(host, name, args) ?? { tool: 'other', name };
+    // Arguments that only the mapping can read show a tool that merely shares its name with a host's.
+    return unmapped.tool === 'unreadable' && action.tool !== 'other' ? action : { ...action, unmapped };
+  };
 }
 
 /** Carries out `unmapped: ask`. */

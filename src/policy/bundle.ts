@@ -38,16 +38,21 @@ export function revisionOf({ wasm, data }: Bundle): string {
 }
 
 /** Writes OPA's bundle format. */
-export async function packBundle(bundle: Bundle): Promise<Buffer> {
+export function packBundle(bundle: Bundle): Promise<Buffer> {
   // The manifest does not name the Wasm, or an OPA built without a Wasm engine would refuse the bundle.
   const manifest = { revision: revisionOf(bundle), roots: [''] };
-  const files = {
-    '.manifest': JSON.stringify(manifest),
-    'data.json': JSON.stringify(bundle.data),
-    'policy.wasm': bundle.wasm,
-    ...bundle.sources,
-  };
-  const entries = Object.entries(files).map(([name, content]) => {
+  return packFiles(
+    Object.entries({
+      '.manifest': JSON.stringify(manifest),
+      'data.json': JSON.stringify(bundle.data),
+      'policy.wasm': bundle.wasm,
+      ...bundle.sources,
+    }),
+  );
+}
+
+export async function packFiles(files: [name: string, content: string | Uint8Array][]): Promise<Buffer> {
+  const entries = files.map(([name, content]) => {
     const body = Buffer.from(content);
     return { header: { name: `/${name}`, size: body.length, mtime: new Date(0) }, body };
   });

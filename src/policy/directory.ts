@@ -47,6 +47,8 @@ function checkRuleNames(
     if (!known.has(name)) problem(['rules', name], unknownRule(name));
   if ((settings.rules[ALWAYS_ENFORCED]?.mode ?? 'enforce') !== 'enforce')
     problem(['rules', ALWAYS_ENFORCED], "Hookgate's own variables are always removed");
+  for (const [index, name] of settings.fleet?.reservedApprovals.entries() ?? [])
+    if (name !== '*' && !known.has(name)) problem(['fleet', 'reservedApprovals', index], unknownRule(name));
   for (const [index, { rule }] of settings.exceptions.entries()) {
     if (!known.has(rule)) problem(['exceptions', index, 'rule'], unknownRule(rule));
     if (catalog[rule]?.guard)

@@ -1,20 +1,33 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { HookgateError } from '../errors.js';
 import { describeAction, type ActionFacts, type Place } from '../facts/index.js';
 import { skillInstalls } from '../facts/skill-installs.js';
 import type { Action } from '../hooks/action.js';
 import type { Caller } from '../hooks/context.js';
 import { createRedactor, type Redactor } from '../secrets/index.js';
+import type { Opening } from './break-glass.js';
+import { asFleetVerdict, combine } from './combine.js';
 import { letOthersCatchUp } from '../turn.js';
 import type { PolicyInput } from './input.js';
 import { loadPolicy } from './load.js';
 import { PolicyMemory } from './memory.js';
 import type { Policy, Verdict } from './policy.js';
+import { waive } from './waive.js';
+
+export interface FleetSide {
+  readonly current?: Policy;
+  /** Why the fleet's policy should be in force and is not. */
+  readonly obstacle?: string;
+}
 
 const CLOCK_SLACK_MS = 60_000;
 
 export interface JudgeOptions {
   /** Read once for each call, so that a reload never changes the policy in the middle of one. */
   policy?: { readonly current: Policy };
+  fleet?: FleetSide;
+  breakGlass?: { readonly opening?: Opening };
   redactor?: Pick<Redactor, 'value'>;
   /** Hookgate's state directory, configuration, policy directory and package. */
   guardPaths?: string[];
@@ -40,6 +53,12 @@ export type Occasion = Partial<
   >
 >;
 
+/** One way to read a call. */
+interface Reading {
+  actions: Action[];
+  occasion: Occasion;
+}
+
 function subjectOf(action: Action): Pick<PolicyInput, 'tool' | 'mcp' | 'skill'> {
   switch (action.tool) {
     case 'mcp':
@@ -57,15 +76,28 @@ function subjectOf(action: Action): Pick<PolicyInput, 'tool' | 'mcp' | 'skill'> 
   }
 }
 
+const RANKS = { deny: 0, ask: 2, pass: 3, allow: 4 };
+const isReserved = ({ findings }: Verdict) => findings.some(({ approver, waiver }) => approver && !waiver);
+const rank = (verdict: Verdict) =>
+  verdict.effect === 'ask' && isReserved(verdict) ? 1 : RANKS[verdict.effect];
+
 /** Rules read one `install`, so a call that writes several skills gets the verdict of the worst. */
-async function decideWithInstalls(policy: Policy, input: PolicyInput): Promise<Verdict> {
-  const rank = ({ effect }: Verdict) => ['deny', 'ask', 'pass', 'allow'].indexOf(effect);
+async function decideWithInstalls(policy: Pick<Policy, 'decide'>, input: PolicyInput): Promise<Verdict> {
   let worst: Verdict | undefined;
   for (const { skillName: name, ...install } of skillInstalls(input)) {
     const verdict = await policy.decide({ ...input, install, skill: { name, frontmatter: {} } });
     if (!worst || rank(verdict) < rank(worst)) worst = verdict;
   }
   return worst ?? policy.decide(input);
+}
+
+function decide(
+  policy: Pick<Policy, 'decide' | 'revision'>,
+  input: PolicyInput,
+  opening?: Opening,
+): Promise<Verdict> {
+  const verdict = decideWithInstalls(policy, input);
+  return opening ? waive(verdict, { input, revision: policy.revision }, opening) : verdict;
 }
 
 /** Turns a call into facts, takes the secrets out of them, and puts them to the policy. It remembers nothing itself. */
@@ -82,12 +114,53 @@ export class Judge {
 
   /** Judges one tool call. */
   action(action: Action, caller: Caller, occasion: Occasion = {}): Promise<Verdict> {
-    return this.event([action], caller, Object.assign(subjectOf(action), occasion));
+    const { unmapped } = action;
+    const plain = unmapped && { actions: [unmapped], occasion: { ...subjectOf(unmapped), ...occasion } };
+    return this.event([action], caller, Object.assign(subjectOf(action), occasion), plain);
   }
 
   /** Judges an occasion that stands for any number of actions. */
-  async event(actions: Action[], caller: Caller, occasion: Occasion): Promise<Verdict> {
+  async event(actions: Action[], caller: Caller, occasion: Occasion, unmapped?: Reading): Promise<Verdict> {
     const { policy } = this;
+    const { current: fleet, obstacle } = this.options.fleet;
+    if (obstacle) throw new HookgateError('unavailable', obstacle);
+    const breakGlass = fleet?.settings.fleet?.breakGlass;
+    const opening = breakGlass === 'forbidden' ? undefined : this.options.breakGlass.opening;
+    const reading = { actions, occasion };
+    const facts = this.#facts(reading, caller, policy);
+    await letOthersCatchUp();
+    const input = this.options.redactor.value(facts, actions);
+    if (!fleet) return decide(policy, input, opening);
+
+    // Local paths and tool mappings shape the facts, so where they could differ the fleet's policy gets its own.
+    const inputOf = (each: Reading) => {
+      const { now, steadyNow, session } = facts;
+      const moment = { now, session, ...(steadyNow && { steadyNow }) };
+      const own = this.options.redactor.value(
+        { ...this.#facts(each, caller, fleet), ...moment },
+        each.actions,
+      );
+      return isDeepStrictEqual(own, input) ? input : own;
+    };
+    const inputs = [
+      ...(unmapped ? [inputOf(unmapped)] : []),
+      isDeepStrictEqual(policy.settings.paths, fleet.settings.paths) ? input : inputOf(reading),
+    ];
+    const asFleet = {
+      revision: fleet.revision,
+      decide: async (seen: PolicyInput) => asFleetVerdict(await fleet.decide(seen), fleet.settings),
+    };
+    const [local, ...verdicts] = await Promise.all([
+      decide(policy, input, opening),
+      ...inputs.map((seen) => decide(asFleet, seen, breakGlass === 'all' ? opening : undefined)),
+    ]);
+    return combine(
+      local,
+      verdicts.reduce((worst, next) => (rank(next) < rank(worst) ? next : worst)),
+    );
+  }
+
+  #facts({ actions, occasion }: Reading, caller: Caller, policy: Policy): PolicyInput {
     const { host, user, userProven, home, cwd, workspace, taskId } = caller;
     const known = {
       hook: 'tool.execute.before' as const,
@@ -100,12 +173,11 @@ export class Judge {
       workspace,
       session: { id: taskId, ...this.memory.session(caller) },
     };
-    const input: PolicyInput = Object.assign(known, occasion, this.describe(actions, caller));
+    const input: PolicyInput = Object.assign(known, occasion, this.describe(actions, caller, policy));
     const steady = performance.timeOrigin + performance.now();
     if (!occasion.now && steady > Date.now() + CLOCK_SLACK_MS)
       input.steadyNow = new Date(steady).toISOString();
-    await letOthersCatchUp();
-    return decideWithInstalls(policy, this.options.redactor.value(input, actions));
+    return input;
   }
 
   /** For text that is about to be taken apart, after which a secret in it might not be recognised. */
@@ -113,8 +185,12 @@ export class Judge {
     return this.options.redactor.value(text);
   }
 
-  describe(actions: Action[], { cwd, home, workspace, userProven: mayBeApart }: Caller): ActionFacts {
-    const { scratch: scratchPaths, protected: protectedPaths } = this.policy.settings.paths;
+  describe(
+    actions: Action[],
+    { cwd, home, workspace, userProven: mayBeApart }: Caller,
+    policy = this.policy,
+  ): ActionFacts {
+    const { scratch: scratchPaths, protected: protectedPaths } = policy.settings.paths;
     const { guardPaths, guardAddress } = this.options;
     const place = {
       cwd,
@@ -141,6 +217,8 @@ export class Judge {
 export async function createJudge(options: JudgeOptions = {}): Promise<Judge> {
   return new Judge({
     policy: options.policy ?? { current: await loadPolicy() },
+    fleet: options.fleet ?? {},
+    breakGlass: options.breakGlass ?? {},
     redactor: options.redactor ?? createRedactor(randomUUID()),
     guardPaths: options.guardPaths ?? [],
     guardAddress: options.guardAddress ?? (() => undefined),

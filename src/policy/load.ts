@@ -50,5 +50,10 @@ export async function loadPolicy(source?: string, options: LoadOptions = {}): Pr
       `A policy is a directory or a bundle. For ${source}, give ${dirname(source)}`,
     );
   const bundle = found.isDirectory() ? await buildDirectory(source, pack, options) : await readBundle(source);
-  return Policy.start(bundle, { trusted: Buffer.compare(bundle.wasm, pack.wasm) === 0 });
+  return startBundle(bundle, pack);
+}
+
+export async function startBundle(bundle: Bundle, pack?: Bundle): Promise<Policy> {
+  const { wasm } = pack ?? (await readBundle(DEFAULT_BUNDLE_FILE));
+  return Policy.start(bundle, { trusted: Buffer.compare(bundle.wasm, wasm) === 0 });
 }

@@ -33,6 +33,10 @@ export interface Verdict {
   /** Exactly what the policy saw. */
   input: PolicyInput;
   revision: string;
+  /** The fleet's policy, and what it saw if that is not `input`. */
+  fleet?: { revision: string; input?: PolicyInput };
+  /** The id of the opening, while break-glass sets the policy aside. */
+  breakGlass?: string;
 }
 
 /** These hooks cannot refuse, and the call that they belong to is judged at another. */

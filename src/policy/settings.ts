@@ -172,6 +172,18 @@ export const settingsSchema = z.strictObject({
   }),
   commands: list(commandRule, 'Rules about commands.'),
   exceptions: list(exception, 'Each relaxes one rule, in one scope, until it expires.'),
+  fleet: z
+    .strictObject({
+      reservedApprovals: list(
+        z.union([ruleName, z.literal('*')], 'give the name of a rule, or "*"'),
+        "Rules whose asks only the hub's administrators may approve. `*` stands for all.",
+      ),
+      breakGlass: keyword(['local', 'all', 'forbidden'])
+        .default('local')
+        .describe("What break-glass sets aside: the machine's own policy, this one too, or nothing."),
+    })
+    .nullish()
+    .describe('Takes effect when this policy is published to a fleet.'),
 });
 
 export type Settings = Omit<z.output<typeof settingsSchema>, 'rules'> & {

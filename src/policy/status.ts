@@ -4,8 +4,9 @@ import { packageFile } from '../package.js';
 import { publishedAddress } from '../running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE } from '../secrets/index.js';
 import type { StateDirectory } from '../state.js';
+import { readOpening } from './break-glass.js';
 import { readBundle, type Bundle } from './bundle.js';
-import { createJudge, type Judge } from './judge.js';
+import { createJudge, type FleetSide, type Judge } from './judge.js';
 import { loadPolicy } from './load.js';
 
 export const STATUS_FILE = 'policy-status.json';
@@ -56,7 +57,11 @@ export function policyChoiceOf(state: StateDirectory, chosen: PolicyChoice = {})
 }
 
 /** A judge like that of the gateway of `state`, which need not be running. Nothing is written. */
-export async function judgeOfState(state: StateDirectory, chosen?: PolicyChoice): Promise<Judge> {
+export async function judgeOfState(
+  state: StateDirectory,
+  chosen?: PolicyChoice,
+  fleet?: FleetSide,
+): Promise<Judge> {
   const { policy: source, opa } = policyChoiceOf(state, chosen);
   const previous = source === undefined ? undefined : await lastActiveBundle(state);
   const key = state.read(REDACTION_KEY_FILE);
@@ -66,6 +71,8 @@ export async function judgeOfState(state: StateDirectory, chosen?: PolicyChoice)
     packageFile('policies'),
   ];
   return createJudge({
+    fleet,
+    breakGlass: { opening: readOpening(state) },
     guardAddress: () => publishedAddress(state),
     policy: { current: await loadPolicy(source, { opa, previous }) },
     redactor: key ? createRedactor(key) : undefined,

@@ -12,6 +12,7 @@ import { sendJson, sendProblem } from './reply.js';
 import type { Route } from './route.js';
 import { auditRoutes } from './routes/audit.js';
 import { approvalRoutes } from './routes/approvals.js';
+import { breakGlassRoutes } from './routes/break-glass.js';
 import { callRoutes } from './routes/calls.js';
 import { checkRoute } from './routes/check.js';
 import { consoleRoutes } from './routes/console.js';
@@ -34,6 +35,7 @@ export const ROUTES: Route[] = [
   ...statusRoutes,
   ...overviewRoutes,
   policyRoute,
+  ...breakGlassRoutes,
   ...consoleRoutes,
 ];
 

@@ -38,6 +38,57 @@ tests:
               runbook: docs/metrics.md#hookgateauditwritesfailing
   - interval: 1m
     input_series:
+      - series: hookgate_break_glass_open{job="hookgate",instance="bad"}
+        values: 0 1 0x29
+      - series: hookgate_break_glass_open{job="hookgate",instance="good"}
+        values: 0x31
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: HookgateBreakGlassOpen
+        exp_alerts:
+          - exp_labels:
+              severity: critical
+              job: hookgate
+              instance: bad
+            exp_annotations:
+              summary: Break-glass has set the policy aside.
+              runbook: docs/metrics.md#hookgatebreakglassopen
+  - interval: 1m
+    input_series:
+      - series: hookgate_fleet_policy_missing{job="hookgate",instance="bad"}
+        values: 0 1x30
+      - series: hookgate_fleet_policy_missing{job="hookgate",instance="good"}
+        values: 0 1 0x29
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: HookgateFleetPolicyMissing
+        exp_alerts:
+          - exp_labels:
+              severity: critical
+              job: hookgate
+              instance: bad
+            exp_annotations:
+              summary: The stored fleet policy is gone or damaged, so calls are refused.
+              runbook: docs/metrics.md#hookgatefleetpolicymissing
+  - interval: 1m
+    input_series:
+      - series: hookgate_fleet_policy_refusals_total{job="hookgate",instance="bad"}
+        values: 0 0 1x29
+      - series: hookgate_fleet_policy_refusals_total{job="hookgate",instance="good"}
+        values: 2x31
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: HookgateFleetReleaseRefused
+        exp_alerts:
+          - exp_labels:
+              severity: warning
+              job: hookgate
+              instance: bad
+            exp_annotations:
+              summary: A release from the hub was refused. The last good one is in force.
+              runbook: docs/metrics.md#hookgatefleetreleaserefused
+  - interval: 1m
+    input_series:
       - series: hookgate_policy_broken{job="hookgate",instance="bad"}
         values: 0 1x30
       - series: hookgate_policy_broken{job="hookgate",instance="good"}

@@ -18,7 +18,12 @@ export function Findings({ findings }: { findings: Finding[] }) {
             {waiver && (
               <span class="muted">
                 {' '}
-                waived by {waiver.kind === 'monitor' ? 'monitor mode' : 'an exception'}
+                waived by{' '}
+                {
+                  { monitor: 'monitor mode', exception: 'an exception', 'break-glass': 'break-glass' }[
+                    waiver.kind
+                  ]
+                }
               </span>
             )}
             <p>

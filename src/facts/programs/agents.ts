@@ -1,5 +1,6 @@
 import { list } from '../text.js';
 import type { Program, Programs } from './call.js';
+import { fits } from './patterns.js';
 
 /** Variables that make a host read other settings, or none. */
 const MOVING_VARIABLES =
@@ -22,6 +23,9 @@ function host(overrides: string, options = ''): Program {
     },
   };
 }
+
+const ADMINISTRATION = `approvals|approve|reject|console|tokens|login|enroll|unenroll|connect|serve|hub|audit|scan|report|break-glass,
+  service install, policy replay|key|publish|promote|rollback|releases`;
 
 /** Agent hosts, with the command lines that start one without its hooks, and Hookgate itself. */
 export const AGENTS: Programs = {
@@ -48,8 +52,10 @@ export const AGENTS: Programs = {
     groups: 'approvals audit service policy hub tokens',
     traits: {
       'stops-guard': 'disconnect|uninstall|logout, service uninstall|stop',
-      'administers-guard': `approvals|approve|reject|console|tokens|login|enroll|connect|serve|hub|audit|scan !-h, service install,
-        policy replay`,
+    },
+    describe(call) {
+      // Only as a word of its own does `-h` ask for help: in `--name -hx` it is part of a value.
+      if (!call.args.includes('-h') && fits(call, ADMINISTRATION)) call.trait('administers-guard');
     },
   },
 };

@@ -1,8 +1,8 @@
-import { compactVerify, decodeJwt } from 'jose';
+import { decodeJwt } from 'jose';
 import { HookgateError, messageOf } from '../../errors.js';
 import { revisionOf, unpackBundle } from '../../policy/bundle.js';
-import { validate } from '../../validate.js';
-import { digestOf, MAX_BUNDLE_BYTES, RELEASE_NOTE_TYPE, releaseNoteSchema } from '../protocol.js';
+import { verifyNote } from '../policy/notes.js';
+import { digestOf, MAX_BUNDLE_BYTES, releaseNoteSchema } from '../protocol.js';
 import type { PublishRequest, Release, ReleaseList, ReleaseNote, Ring } from '../protocol.js';
 import { publicKeyOf } from './arrival.js';
 import { hubRow, type HubDatabase } from './database.js';
@@ -11,14 +11,6 @@ import { change, type Author, type Ledger } from './ledger.js';
 const invalid = (message: string) => new HookgateError('invalid_request', message);
 
 // Sidecars check all this for themselves. The hub checks too, so that a mistake is met by whoever publishes.
-async function verifiedNote({ note, policyKey }: PublishRequest): Promise<ReleaseNote> {
-  const { protectedHeader } = await compactVerify(note, publicKeyOf(policyKey)).catch(() => {
-    throw invalid('note: not signed with this policy key');
-  });
-  if (protectedHeader.typ !== RELEASE_NOTE_TYPE) throw invalid('note: not a release note');
-  return validate(releaseNoteSchema, decodeJwt(note), ['note']);
-}
-
 async function checkBundle(content: Buffer, { digest, revision }: ReleaseNote): Promise<void> {
   if (content.length > MAX_BUNDLE_BYTES)
     throw new HookgateError('too_large', `bundle: larger than ${MAX_BUNDLE_BYTES / 2 ** 20} MiB`);
@@ -44,7 +36,7 @@ export function setPolicyKey(db: HubDatabase, policyKey: string, author: Author)
 }
 
 export async function publish(db: HubDatabase, request: PublishRequest, author: Author): Promise<Release> {
-  const note = await verifiedNote(request);
+  const note = await verifyNote(request.note, publicKeyOf(request.policyKey));
   const { serial, ring, digest } = note;
   const content = request.bundle === undefined ? undefined : Buffer.from(request.bundle, 'base64');
   if (content) await checkBundle(content, note);
