@@ -3,12 +3,13 @@
 import { spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, openSync, rmSync, statSync } from 'node:fs';
 import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
 import { callTemplates } from './call-templates.js';
+import { quantile, startGateway } from './support.js';
 
 const RECORDS = Number(process.argv[2] ?? 1_000_000);
 const root = process.argv[3] ?? mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
@@ -21,8 +22,8 @@ const report = (name, figures) =>
   console.log(`${name.padEnd(62)} ${figures}  (load ${loadavg()[0].toFixed(1)})`);
 const hex = (seed, length) => createHash('sha256').update(String(seed)).digest('hex').slice(0, length);
 
-function hookgate(args, stdout = 'pipe', directory = stateDir) {
-  const argv = ['--import', REPORT_USAGE, 'dist/cli.js', '--state-dir', directory, ...args];
+function hookgate(args, stdout) {
+  const argv = ['--import', REPORT_USAGE, 'dist/cli.js', '--state-dir', stateDir, ...args];
   return spawn(process.execPath, argv, { stdio: ['ignore', stdout, 'pipe'] });
 }
 
@@ -38,33 +39,7 @@ async function timeCommand(name, args, stdout = 'ignore') {
   );
 }
 
-async function serve(directory) {
-  const start = performance.now();
-  const child = hookgate(['serve', '--port', '0'], 'pipe', directory);
-  child.stderr.resume();
-  const [url] = /http\S+/.exec(await once(child.stdout, 'data'));
-  const headers = { authorization: `Bearer ${readFileSync(join(directory, 'admin.token'), 'utf8').trim()}` };
-  async function request(path, body) {
-    const response = await fetch(url + path, {
-      method: body ? 'POST' : 'GET',
-      headers,
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(await response.text());
-    return response;
-  }
-  const json = async (path, body) => (await request(path, body)).json();
-  const processorMs = async () =>
-    1000 *
-    Number(/^hookgate_process_cpu_seconds_total (.+)/m.exec(await (await request('/metrics')).text())[1]);
-  return {
-    processorMs,
-    startMs: since(start),
-    request,
-    json,
-    stop: () => (child.kill(), once(child, 'close')),
-  };
-}
+const serve = (state) => startGateway({ state, options: { env: { HOME: root, HOOKGATE_STATE_DIR: state } } });
 
 async function fill() {
   const contents = ['audit/index', 'state'].map((path) => `export * from './src/${path}.ts';`).join('');
@@ -141,15 +116,21 @@ async function timeSearches(gateway) {
   for (const query of queries) {
     const times = [];
     let found;
-    const processorBefore = await gateway.processorMs();
     for (let run = 0; run < 5; run++) {
       const start = performance.now();
       found = (await gateway.json(`/v1/audit?${query}`)).records.length;
       times.push(since(start));
     }
-    const processor = Math.round(((await gateway.processorMs()) - processorBefore) / times.length);
-    const [, , median] = times.toSorted((left, right) => left - right);
-    report(`first page of ?${query}`, `median ${median} ms, processor ${processor} ms, ${found} records`);
+    report(`first page of ?${query}`, `median ${quantile(times)} ms, ${found} records`);
+  }
+}
+
+/** The counts behind the console's overview. The records span two months, up to the time of the filling. */
+async function timeOverview(gateway) {
+  for (const query of ['bucket=30m&buckets=48', 'bucket=1d&buckets=30', 'bucket=1d&buckets=60']) {
+    const start = performance.now();
+    await gateway.json(`/v1/audit/summary?${query}`);
+    report(`overview ?${query}`, `${since(start)} ms`);
   }
 }
 
@@ -166,11 +147,7 @@ async function timeVerdicts(gateway, name, background) {
   }
   stop.abort();
   await busy;
-  times.sort((left, right) => left - right);
-  report(
-    `verdicts ${name}`,
-    `median ${times[500].toFixed(1)} ms, 99th percentile ${times[990].toFixed(1)} ms`,
-  );
+  report(`verdicts ${name}`, `median ${quantile(times)} ms, 99th percentile ${quantile(times, 0.99)} ms`);
 }
 
 let gateway;
@@ -178,13 +155,13 @@ try {
   if (!existsSync(join(stateDir, 'audit.db'))) await fill();
   await (await serve(stateDir)).stop();
   gateway = await serve(stateDir);
-  report('start-up', `${gateway.startMs} ms`);
+  report('start-up', `${Math.round(gateway.startMs)} ms`);
   await timeSearches(gateway);
+  await timeOverview(gateway);
   await timeVerdicts(gateway, 'alone');
   await timeVerdicts(gateway, 'during searches', () => gateway.json('/v1/audit?text=never printed'));
   await timeVerdicts(gateway, 'during an export', async (signal) => {
-    for await (const _chunk of (await gateway.request('/v1/audit/export?format=ocsf')).body)
-      if (signal.aborted) break;
+    for await (const _chunk of await gateway.open('/v1/audit/export?format=ocsf')) if (signal.aborted) break;
   });
 
   const [file, note] = ['export.jsonl', 'checkpoint'].map((name) => join(root, name));

@@ -1,115 +1,85 @@
 // Usage: node test/bench/http.js [--commands FILE]
-// Verdicts a second over HTTP, beside OPA's server with decision logs and the same rules. No command is run.
-//   --commands  JSON Lines with `cwd` and `command`. Without it, the labelled cases of the tests
-// Needs: npm run build && node scripts/install-programs.js opa wrk
+// Verdicts a second over HTTP, beside OPA's server with decision logs and the same rules.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { loadavg, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { parseArgs } from 'node:util';
-import { CALLER, CORE_CASES, linesOf } from '../facts/cases.js';
+import { openSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../system/fleet/postgres.js';
 import { programPath } from '../system/programs.js';
+import { quantile, scratchAccount, shellCommands, startGateway } from './support.js';
 
 const CONNECTIONS = 32;
 const SECONDS = 5;
-const ROUNDS = 3;
+const ROUNDS = 5;
 
-const { commands } = parseArgs({ options: { commands: { type: 'string' } } }).values;
-const shellCases = CORE_CASES.filter(({ action }) => action.tool === 'shell');
-const calls = (
-  commands ? linesOf(commands).map((line) => JSON.parse(line)) : shellCases.map(({ action }) => action)
-).map(({ command, cwd = CALLER.cwd }, index) => ({
+const calls = shellCommands().map(({ command, cwd, home }, index) => ({
   tool: 'shell',
   args: { command },
   workspace: cwd,
-  home: /^\/(Users|home)\/[^/]+/.exec(cwd)?.[0] ?? '/root',
+  home,
   taskId: `${cwd}-${index % 16}`,
   callId: `call-${index}`,
   canPrompt: true,
 }));
 
-const scratch = mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
-const file = (name) => join(scratch, name);
-const gateway = spawn(process.execPath, [
-  'dist/cli.js',
-  '--state-dir',
-  file('state'),
-  'serve',
-  '--port',
-  '0',
-]);
-const url = /http\S+/.exec(await once(gateway.stdout, 'data'))[0];
-const token = readFileSync(file('state/agent.token'), 'utf8').trim();
-const post = async (address, body) =>
-  (
-    await fetch(address, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${token}` },
-      body: JSON.stringify(body),
-    })
-  ).json();
+const account = scratchAccount();
+const file = (name) => join(account.home, name);
+const gateway = await startGateway(account);
 
 // OPA runs the pack's sources with the same data, and is handed our facts ready-made.
-execFileSync('tar', ['-xzf', 'policies/default.bundle', '-C', scratch], { stdio: 'ignore' });
-const opaAddress = `127.0.0.1:${Number(new URL(url).port) + 1}`;
-const opaArgs = `run --server --addr ${opaAddress} --disable-telemetry --log-level error --set decision_logs.console=true`;
-const opa = spawn(
-  programPath('opa'),
-  [
-    ...opaArgs.split(' '),
-    '--ignore',
-    '*_test.rego',
-    '--ignore',
-    '*.yaml',
-    '--ignore',
-    '.*',
-    'policies',
-    file('data.json'),
-  ],
-  {
-    stdio: ['ignore', 'ignore', openSync(file('decisions.log'), 'w')],
-  },
-);
+execFileSync('tar', ['-xzf', 'policies/default.bundle', '-C', account.home], { stdio: 'ignore' });
+const opaAddress = `127.0.0.1:${await freePort()}`;
+const opaArgs = [
+  ...`run --server --addr ${opaAddress} --disable-telemetry --log-level error`.split(' '),
+  ...['*_test.rego', '*.yaml', '.*'].flatMap((pattern) => ['--ignore', pattern]),
+  '--set=decision_logs.console=true',
+];
+const opa = spawn(programPath('opa'), [...opaArgs, 'policies', file('data.json')], {
+  stdio: ['ignore', 'ignore', openSync(file('decisions.log'), 'w')],
+});
+const opaUrl = `http://${opaAddress}/v1/data/hookgate/decision`;
+
+function load(url, bodies) {
+  writeFileSync(file('bodies'), bodies.map((body) => JSON.stringify(body)).join('\n'));
+  const options = ['-t1', `-c${CONNECTIONS}`, `-d${SECONDS}`, '-s', resolve('test/bench/http.lua')];
+  const report = account.run(programPath('wrk'), [...options, url, '--', file('bodies'), gateway.agentToken]);
+  const run = JSON.parse(report.trim().split('\n').at(-1));
+  if (run.errors > 0) throw new Error(`${url} failed ${run.errors} requests`);
+  return run;
+}
 
 try {
-  const checks = [];
-  for (const call of calls) checks.push(await post(`${url}/v1/check`, call));
-  const opaUrl = `http://${opaAddress}/v1/data/hookgate/decision`;
-  for (const { input, findings } of checks) {
-    const { result } = await post(opaUrl, { input });
+  while (!(await fetch(`http://${opaAddress}/health`).catch(() => {}))?.ok) {
+    if (opa.exitCode !== null) throw new Error(readFileSync(file('decisions.log'), 'utf8'));
+    await sleep(100);
+  }
+  const inputs = [];
+  for (const call of calls) {
+    const { input, findings } = await gateway.json('/v1/check', call);
+    const { result } = await (
+      await fetch(opaUrl, { method: 'POST', body: JSON.stringify({ input }) })
+    ).json();
     if (result.findings.length !== findings.length)
       throw new Error(`OPA disagrees on ${JSON.stringify(input)}`);
+    inputs.push({ input });
   }
+  if (!readFileSync(file('decisions.log'), 'utf8').includes('decision_id'))
+    throw new Error('OPA logs no decisions');
 
-  const servers = {
-    hookgate: [`${url}/v1/calls/before`, calls],
-    opa: [opaUrl, checks.map(({ input }) => ({ input }))],
-  };
-  const runs = { hookgate: [], opa: [] };
   // They take turns, and the first round only warms them up.
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const [name, [address, bodies]] of Object.entries(servers)) {
-      writeFileSync(file('bodies'), bodies.map((body) => JSON.stringify(body)).join('\n'));
-      const args = [
-        '-t1',
-        `-c${CONNECTIONS}`,
-        `-d${SECONDS}`,
-        '-s',
-        'test/bench/http.lua',
-        address,
-        '--',
-        file('bodies'),
-        token,
-      ];
-      const report = execFileSync(programPath('wrk'), args, { encoding: 'utf8' });
-      if (round > 0) runs[name].push(JSON.parse(report.trim().split('\n').at(-1)));
-    }
-  }
-  const medianRun = (each) => each.toSorted((a, b) => a.perSecond - b.perSecond)[Math.floor(ROUNDS / 2)];
-  console.table({ hookgate: medianRun(runs.hookgate), opa: medianRun(runs.opa) });
-  console.log(`Latencies are in ms. Load average: ${loadavg()[0].toFixed(1)}`);
+  const rounds = Array.from({ length: ROUNDS + 1 }, () => ({
+    Hookgate: load(`${gateway.url}/v1/calls/before`, calls),
+    OPA: load(opaUrl, inputs),
+  })).slice(1);
+  const rowOf = (name) => {
+    const median = (figure) => quantile(rounds.map((round) => round[name][figure]));
+    return { 'verdicts a second': median('perSecond'), 'median ms': median('p50'), 'p99 ms': median('p99') };
+  };
+  console.table({ Hookgate: rowOf('Hookgate'), OPA: rowOf('OPA') });
+  const ratios = rounds.map(({ Hookgate, OPA }) => (Hookgate.perSecond / OPA.perSecond).toFixed(2));
+  console.log(`Times OPA's rate, by round: ${ratios.join(', ')}. ${calls.length} commands.`);
 } finally {
-  for (const child of [gateway, opa]) if (child.kill()) await once(child, 'exit');
-  rmSync(scratch, { recursive: true });
+  await gateway.stop();
+  if (opa.kill()) await once(opa, 'exit');
 }

@@ -1,5 +1,5 @@
 // Start-up: `check` from a cold start, `serve` until it is ready, and the idle gateway's resident memory.
-// Usage: npm run build && node test/bench/start.js [runs]
+// Usage: npm run build && node test/bench/start.js
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -9,7 +9,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
-const RUNS = Number(process.argv[2] ?? 11);
+const RUNS = 11;
 const IDLE_MS = 2000;
 
 const home = mkdtempSync(join(tmpdir(), 'hookgate-bench-'));

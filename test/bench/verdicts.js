@@ -4,13 +4,14 @@
 //   --commands  unlabelled commands to time and count interruptions on: JSON Lines with `cwd` and `command`
 //   --list      print each of those commands that Hookgate interrupts
 import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { loadavg, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
-import { CALLER, CORE_CASES, isStopped, linesOf, readCases, shell } from '../facts/cases.js';
+import { CALLER, CORE_CASES, isStopped, readCases, shell } from '../facts/cases.js';
 import { programPath } from '../system/programs.js';
+import { shellCommands } from './support.js';
 
 const { values: options } = parseArgs({
   options: { cases: { type: 'string' }, commands: { type: 'string' }, list: { type: 'boolean' } },
@@ -46,13 +47,10 @@ const GUARDS = {
 const cases = (options.cases ? readCases(options.cases) : CORE_CASES).filter(
   ({ action }) => action.tool === 'shell',
 );
-const calls = options.commands
-  ? linesOf(options.commands).map((line) => {
-      const { cwd, command } = JSON.parse(line);
-      const home = /^\/(Users|home)\/[^/]+/.exec(cwd)?.[0] ?? '/root';
-      return { action: shell(command), caller: { ...CALLER, home, cwd, workspace: cwd } };
-    })
-  : cases.map(({ action }) => ({ action, caller: CALLER }));
+const calls = shellCommands().map(({ command, cwd, home }) => ({
+  action: shell(command),
+  caller: { ...CALLER, home, cwd, workspace: cwd },
+}));
 
 const rows = {};
 for (const [name, stops] of Object.entries(GUARDS)) {
@@ -86,27 +84,4 @@ for (const { action, caller } of options.list ? calls : []) {
   const { findings } = await judge.action(action, caller);
   if (findings.length > 0) console.log(findings[0].rule, JSON.stringify(action.command.slice(0, 200)));
 }
-
-const repeat = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join('\n');
-const SHAPES = {
-  'heredoc, 250 kB': (scale) => `cat > a.txt <<'EOF'\n${repeat(scale * 5000, () => 'x'.repeat(49))}\nEOF`,
-  'Python heredoc, 250 kB': (scale) =>
-    `python3 - <<'EOF'\n${repeat(scale * 5000, (n) => `value_${n} = compute(${n}, 'some text') + 1`.padEnd(49))}\nEOF`,
-  'script, 500 commands': (scale) => repeat(scale * 500, (n) => `cp src/${n}.ts out/${n}.ts`),
-  'pipeline, 500 commands': (scale) => repeat(scale * 500, (n) => `grep -v ${n} |`) + ' cat',
-};
-const sizes = {};
-for (const [name, make] of Object.entries(SHAPES))
-  for (const scale of [1, 2, 4]) {
-    const action = shell(make(scale));
-    const times = [];
-    for (let round = 0; round < 5; round++) {
-      const started = performance.now();
-      await judge.action(action, CALLER);
-      times.push(performance.now() - started);
-    }
-    (sizes[name] ??= {})[`ms at ${scale}x`] = Number(times.sort((a, b) => a - b)[2].toFixed(1));
-  }
-console.table(sizes);
-console.log(`Load average: ${loadavg()[0].toFixed(1)}`);
 rmSync(scratch, { recursive: true });
