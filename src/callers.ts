@@ -15,12 +15,12 @@ export class Callers {
 
   constructor(private readonly memory: Pick<PolicyMemory, 'placeOf' | 'place'>) {}
 
-  identify(claim: CallerClaim): Caller {
+  identify(claim: CallerClaim, provenUser?: string): Caller {
     const home = claim.home || this.#own.home;
     const root = claim.workspace ? resolve(home, claim.workspace) : undefined;
     const session = {
       host: claim.host || DEFAULT_HOST,
-      user: claim.user || this.#own.user,
+      user: provenUser || claim.user || this.#own.user,
       taskId: claim.taskId,
     };
     const start = claim.cwd && isAbsolute(claim.cwd) ? claim.cwd : undefined;
@@ -30,9 +30,11 @@ export class Callers {
     const workspace = known && !root ? known.workspace : findWorkspace({ root, cwd: start ?? home, home });
     if (known ? known.workspace !== workspace : (root ?? start)) this.memory.place(session, workspace);
     const cwd = resolve(root ?? workspace ?? home, claim.cwd ?? '');
-    const readKeyDigest = claim.readKey && digestOfReadKey(claim.readKey);
-    return { readKeyDigest, userProven: false, home, cwd, workspace, ...session };
+    const readKeyDigest = claim.readKey && digestOfReadKey(claim.readKey, provenUser);
+    return { readKeyDigest, userProven: provenUser !== undefined, home, cwd, workspace, ...session };
   }
 }
 
-export const digestOfReadKey = (readKey: string) => hash('sha256', readKey);
+/** A proven user's key opens nothing for anyone else who learns it. */
+export const digestOfReadKey = (readKey: string, provenUser?: string) =>
+  hash('sha256', provenUser === undefined ? readKey : `${provenUser}\n${readKey}`);

@@ -32,6 +32,7 @@ import { publishedAddress } from './running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from './secrets/index.js';
 import { lockState } from './state-lock.js';
 import type { StateDirectory } from './state.js';
+import { UserTokens } from './user-tokens.js';
 
 export interface GatewayOptions {
   state: StateDirectory;
@@ -51,9 +52,11 @@ export interface Gateway extends GatewayOptions {
   consoleSessions: ConsoleSessions;
   pipeline: Pipeline;
   hooks: SingleHooks;
-  identify(claim: CallerClaim): Caller;
+  userTokens: UserTokens;
+  /** `provenUser` is the one that a token proves. It stands whatever the claim says. */
+  identify(claim: CallerClaim, provenUser?: string): Caller;
   /** A dry run of the policy alone. */
-  check(claim: CallerClaim, call: ToolCall): Promise<Verdict>;
+  check(claim: CallerClaim, call: ToolCall, provenUser?: string): Promise<Verdict>;
   /** Why calls are being refused whatever they are, if they are. */
   obstacle(): string | undefined;
   /** Stops the parts in reverse order, and flushes them. */
@@ -229,9 +232,13 @@ async function openParts(
     verifier,
     consoleSessions: new ConsoleSessions(),
     hooks: new SingleHooks(runtime, calls, resolveTool),
-    identify: (claim) => callers.identify(claim),
-    check: (claim, { tool, args }) =>
-      judge.action(resolveTool(claim.host, tool, args), callers.identify({ ...claim, taskId: undefined })),
+    userTokens: new UserTokens(state, (event, details) => audit.event(event, details)),
+    identify: (claim, provenUser) => callers.identify(claim, provenUser),
+    check: (claim, { tool, args }, provenUser) =>
+      judge.action(
+        resolveTool(claim.host, tool, args),
+        callers.identify({ ...claim, taskId: undefined }, provenUser),
+      ),
     obstacle: () => audit.obstacle ?? fleetPolicy.obstacle,
   };
 }

@@ -9,6 +9,11 @@ import { shellQuote } from './shell-quote.js';
 
 export type Role = 'agent' | 'admin';
 
+/** Marks the state directory of an account that uses the machine's shared gateway. */
+const LOGIN_FILE = 'login.json';
+
+export const START_SHARED = 'sudo systemctl start hookgate';
+
 const defaultPath = () => envPaths('hookgate', { suffix: '' }).data;
 
 /** The directory that holds a gateway's tokens, keys, audit and address. */
@@ -23,8 +28,34 @@ export class StateDirectory {
     return join(this.path, name);
   }
 
+  /** Where the shared gateway publishes its address, if this account has logged in to one. */
+  get sharedDirectory(): string | undefined {
+    return (JSON.parse(this.read(LOGIN_FILE) || '{}') as { directory?: string }).directory;
+  }
+
+  logIn(directory: string, token: string): void {
+    this.prepare();
+    this.write('agent.token', token);
+    this.write(LOGIN_FILE, JSON.stringify({ v: 1, directory }));
+  }
+
+  logOut(): void {
+    this.remove('agent.token');
+    this.remove(LOGIN_FILE);
+  }
+
+  /** For what would start a second gateway beside the shared one. */
+  requireOwnGateway(): void {
+    if (this.sharedDirectory)
+      throw new HookgateError(
+        'conflict',
+        "This account uses the machine's shared gateway. To run one of your own instead: hookgate logout",
+      );
+  }
+
   /** What a user types to get this directory's gateway back. With `~`, it holds for every account alike. */
   startCommand(home = homedir()): string {
+    if (this.sharedDirectory) return START_SHARED;
     if (this.path === defaultPath()) return 'hookgate serve';
     const path = this.portablePath(home);
     const word = /^[\w~./-]+$/.test(path) ? path : shellQuote(path).replace(/^'~\//, "~/'");

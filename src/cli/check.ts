@@ -6,6 +6,8 @@ import { FleetPolicy } from '../fleet/policy/index.js';
 import { ownUser } from '../own-user.js';
 import type { Verdict } from '../policy/index.js';
 import { judgeOfState } from '../policy/status.js';
+import { RunningGateway } from '../running-gateway.js';
+import type { StateDirectory } from '../state.js';
 import { withOpaOption } from './opa-option.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
@@ -15,6 +17,8 @@ interface Options {
   policy?: string;
   opa?: string;
 }
+
+type Explanation = Pick<Verdict, 'effect' | 'findings' | 'input'>;
 
 const MAX_WORD = 80;
 
@@ -35,25 +39,29 @@ export function register(program: Command): void {
     .action(check);
 }
 
-async function check(text: string, options: Options, command: Command): Promise<void> {
-  const state = stateOf(command);
-  const judge = await judgeOfState(state, options, await FleetPolicy.open(state));
+async function verdictOn(command: string, state: StateDirectory, options: Options): Promise<Explanation> {
   const place = { cwd: process.cwd(), home: homedir() };
-  const caller = {
-    host: 'cli',
-    user: ownUser(),
-    userProven: false,
-    ...place,
-    workspace: findWorkspace(place),
-  };
-  const verdict = await judge.action({ tool: 'shell', command: text }, caller);
+  const claim = { host: 'cli', user: ownUser(), ...place, workspace: findWorkspace(place) };
+  // The policy of a shared gateway is in a state directory that this account cannot read.
+  if (state.sharedDirectory && options.policy === undefined)
+    return new RunningGateway(state).request('agent', '/v1/check', {
+      ...claim,
+      tool: 'shell',
+      args: { command },
+    });
+  const judge = await judgeOfState(state, options, await FleetPolicy.open(state));
+  return judge.action({ tool: 'shell', command }, { ...claim, userProven: false });
+}
+
+async function check(text: string, options: Options, command: Command): Promise<void> {
+  const verdict = await verdictOn(text, stateOf(command), options);
   const { effect, findings, input } = verdict;
   if (options.json) console.log(JSON.stringify({ effect, findings, input }, null, 2));
   else console.log(explain(verdict).map(printable).join('\n'));
   process.exitCode = effect === 'deny' || effect === 'ask' ? 1 : 0;
 }
 
-function explain({ effect, findings, input }: Verdict): string[] {
+function explain({ effect, findings, input }: Explanation): string[] {
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   const rules = findings.flatMap((finding) => [

@@ -63,7 +63,8 @@ async function connect(name: string | undefined, options: Options, machine: Mach
   if (connected.length === 0) return;
 
   console.log('\nWhile the gateway is stopped, tool calls are refused.');
-  if (!isServiceInstalled(machine)) console.log('To keep it running:  hookgate service install');
+  if (!isServiceInstalled(machine) && !machine.state.sharedDirectory)
+    console.log('To keep it running:  hookgate service install');
   console.log('To prove it works:   hookgate doctor');
   console.log(
     `To undo this:        hookgate ${connected.length > 1 ? 'uninstall' : `disconnect ${connected[0]}`}`,

@@ -3,7 +3,7 @@ import type { ListedInvite, NewInvite } from '../fleet/hub/invites.js';
 import type { Fleet } from '../fleet/hub/overview.js';
 import type { Token } from '../fleet/hub/tokens.js';
 import { askHub } from './hub-access.js';
-import { printable } from './terminal.js';
+import { table } from './table.js';
 
 const INVITES = '/v1/fleet/invites';
 const TOKENS = '/v1/fleet/tokens';
@@ -17,21 +17,6 @@ function subcommand(parent: Command, usage: string, description: string): Comman
         'HOOKGATE_HUB_URL',
       ),
     );
-}
-
-function table(head: string[], rows: (string | number)[][]): string {
-  const lines = [head, ...rows].map((row) => row.map((cell) => printable(String(cell))));
-  const widths = head.map((_, column) =>
-    lines.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
-  return lines
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
 }
 
 function listing<Reply>(command: Command, path: string, show: (reply: Reply) => string): void {

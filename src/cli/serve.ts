@@ -23,9 +23,11 @@ export function register(program: Command): void {
       'the configuration (default hookgate.yaml in the state directory, if there is one)',
     )
     .option('--policy <dir>', "your organisation's policy: a directory, or a bundle from `policy build`")
+    .option('--publish <dir>', 'where other users of this machine find its address')
     .option('--fresh', 'do not repeat the options of the last start')
     .action(({ fresh, ...given }: ServeOptions & { fresh?: boolean }, command: Command) => {
       const state = stateOf(command);
+      state.requireOwnGateway();
       return serve(state, fresh || Object.keys(given).length > 0 ? given : repeatedOptions(state));
     });
 }
@@ -79,13 +81,13 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
       ...options,
       port: (options.port ?? config.port) === 0 ? Number(new URL(server.url).port) : options.port,
     });
-    publishAddress(state, server.url);
+    publishAddress(state, server.url, options.publish);
     console.log(welcome(server.url, state));
 
     await stopSignal;
     gateway.log.info('stopping');
     try {
-      withdrawAddress(state);
+      withdrawAddress(state, options.publish);
     } finally {
       gateway.approvals.stopWaiting();
       await server.close();

@@ -35,6 +35,7 @@ export function register(program: Command): void {
 }
 
 async function install(machine: Machine, options: { dryRun?: boolean }): Promise<void> {
+  machine.state.requireOwnGateway();
   const manager = serviceManager();
   if (options.dryRun) return void carryOut({ edits: [serviceFile(machine, manager)], notes: [] }, options);
 

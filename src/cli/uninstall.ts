@@ -28,5 +28,9 @@ async function uninstall(machine: Machine, { dryRun = false }): Promise<void> {
     if (!dryRun) removeService(machine, manager);
     console.log(`${dryRun ? 'Would remove' : 'Removed'} ${manager.file(machine)}`);
   }
-  if (!dryRun) console.log(`No host is connected. The audit and its keys are kept in ${machine.state.path}.`);
+  if (dryRun) return;
+  if (machine.state.sharedDirectory) {
+    machine.state.logOut();
+    console.log('No host is connected, and this account has logged out of the shared gateway.');
+  } else console.log(`No host is connected. The audit and its keys are kept in ${machine.state.path}.`);
 }

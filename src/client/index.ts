@@ -2,6 +2,7 @@
  * The client that in-host plugins are bundled with. It imports only Node's own modules, reads no environment
  * variable but the home, and does nothing that can fail until it is asked something.
  */
+import { homedir } from 'node:os';
 import type { Effect, Finding } from '../hooks/finding.js';
 import type { HookInput, HookOutput, PluginHookName, ToolResult } from '../hooks/schemas.js';
 import { HOOK_OUTPUTS, REPLIES, type Check } from './replies.js';
@@ -97,7 +98,8 @@ export class Client {
 
   constructor({ host, user, home, ...address }: ClientSettings) {
     this.#transport = new Transport(address);
-    this.#claim = { host, user, home };
+    // Settings that serve every account name no home, and a shared gateway's own is not the user's.
+    this.#claim = { host, user, home: home ?? (address.tokenFile?.startsWith('~/') ? homedir() : undefined) };
   }
 
   /** Never rejects: any failure is a `deny`. Gives `ask` only with `canPrompt`. */

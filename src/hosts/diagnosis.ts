@@ -1,5 +1,5 @@
 import { HookgateError, messageOf } from '../errors.js';
-import { readPolicyStatus } from '../policy/status.js';
+import { readPolicyStatus, type PolicyStatus } from '../policy/status.js';
 import { RunningGateway } from '../running-gateway.js';
 import { openConnection, type Connection, type Machine } from './connection.js';
 import { changesFile } from './file-edits.js';
@@ -25,8 +25,7 @@ const error = (problem: string, fix: string): Problem => ({ level: 'error', prob
 const hasError = (problems: Problem[]) => problems.some(({ level }) => level === 'error');
 
 export async function diagnose(machine: Machine, allHosts: readonly Host[]): Promise<Diagnosis> {
-  const { connection, problems } = await reachGateway(machine);
-  const policy = readPolicyStatus(machine.state);
+  const { connection, problems, policy = readPolicyStatus(machine.state) } = await reachGateway(machine);
   if (policy?.failure)
     problems.push(
       error(
@@ -61,15 +60,20 @@ export async function diagnose(machine: Machine, allHosts: readonly Host[]): Pro
   };
 }
 
-async function reachGateway(machine: Machine): Promise<{ connection?: Connection; problems: Problem[] }> {
+async function reachGateway(
+  machine: Machine,
+): Promise<{ connection?: Connection; policy?: PolicyStatus; problems: Problem[] }> {
   let answers = false;
   try {
     const gateway = new RunningGateway(machine.state);
     await gateway.request('agent', '/healthz');
     answers = true;
     await gateway.request('agent', '/readyz');
-    return { connection: await openConnection(machine), problems: [] };
+    const { policy } = await gateway.request<{ policy?: PolicyStatus }>('agent', '/v1/caller');
+    return { connection: await openConnection(machine), policy, problems: [] };
   } catch (cause) {
+    if (machine.state.sharedDirectory)
+      return { problems: [error(messageOf(cause), "Tell the shared gateway's administrator.")] };
     const problem = answers
       ? error(
           `The gateway is not ready: ${messageOf(cause)}`,

@@ -11,7 +11,7 @@ export function systemPath(
 
 export const deploymentNotes = (host: string) => [
   'Deploy this as a file that only root can change. If it exists already, merge the two.',
-  `Each user then runs \`hookgate service install\` and \`hookgate connect ${host}\`, which gives the hook that user's token. Until then their calls are refused.`,
+  `Each user then runs \`hookgate service install\`, or \`hookgate login\` for a shared gateway, and \`hookgate connect ${host}\`, which gives the hook that user's token. Until then their calls are refused.`,
 ];
 
 export const managedNote = (path: string) =>

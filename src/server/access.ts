@@ -1,8 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../errors.js';
-import type { StateDirectory } from '../state.js';
-import type { ConsoleSessions } from '../console-sessions.js';
+import type { Gateway } from '../gateway.js';
+import { USER_TOKEN_PREFIX } from '../user-tokens.js';
 import type { Principal, Route } from './route.js';
 
 export const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;
@@ -25,10 +25,14 @@ export function bearerOf({ headers }: IncomingMessage): string {
   return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
 }
 
-export function createAuthorizer(
-  state: StateDirectory,
-  consoleSessions: ConsoleSessions,
-): (request: IncomingMessage, access: Route['access']) => Principal {
+export function createAuthorizer({
+  state,
+  consoleSessions,
+  userTokens,
+}: Pick<Gateway, 'state' | 'consoleSessions' | 'userTokens'>): (
+  request: IncomingMessage,
+  access: Route['access'],
+) => Principal {
   const tokens = (['agent', 'admin'] as const).map((role) => ({
     role,
     token: Buffer.from(state.token(role)),
@@ -40,6 +44,14 @@ export function createAuthorizer(
       ({ token }) => token.length === given.length && timingSafeEqual(token, given),
     )?.role;
     if (role) return { role, via: `${role}.token` };
+    if (bearer.startsWith(USER_TOKEN_PREFIX)) {
+      const user = userTokens.userOf(bearer);
+      if (user !== undefined) return { role: 'agent', via: 'user token', user };
+      throw new HookgateError(
+        'unauthorized',
+        "This user's token is revoked, or is not from this gateway. Get a new one from an administrator, and run: hookgate login",
+      );
+    }
     const name = consoleSessions.nameOf(bearer);
     return name === undefined ? undefined : { role: 'admin', via: CONSOLE, name };
   }

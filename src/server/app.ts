@@ -22,6 +22,7 @@ import { ownRecordsRoute } from './routes/own-records.js';
 import { overviewRoutes } from './routes/overview.js';
 import { policyRoute } from './routes/policy.js';
 import { statusRoutes } from './routes/status.js';
+import { tokenRoutes } from './routes/tokens.js';
 
 /** Express tries them in turn, so the busiest come first. */
 export const ROUTES: Route[] = [
@@ -36,12 +37,13 @@ export const ROUTES: Route[] = [
   ...overviewRoutes,
   policyRoute,
   ...breakGlassRoutes,
+  ...tokenRoutes,
   ...consoleRoutes,
 ];
 
 export function createApp(gateway: Gateway): Express {
   const app = express().disable('x-powered-by').disable('etag');
-  const authorize = createAuthorizer(gateway.state, gateway.consoleSessions);
+  const authorize = createAuthorizer(gateway);
 
   for (const route of ROUTES) {
     app[route.method](route.path, async (request, response) => {
@@ -50,7 +52,8 @@ export function createApp(gateway: Gateway): Express {
       const body = route.body && validate(route.body, await readJsonBody(request, route.salvage));
       const query = route.query && validate(route.query, request.query);
       const hangUp = () => hangUpSignal(response);
-      const identify = (claim: CallerClaim) => Object.assign(gateway.identify(claim), { hangUp });
+      const identify = (claim: CallerClaim) =>
+        Object.assign(gateway.identify(claim, principal.user), { hangUp });
       await nextTurn();
       const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
       if (reply !== undefined) sendJson(response, reply);

@@ -7,7 +7,7 @@ const path = z.string().max(4096);
 /** The fields by which a request says who is calling, and from where. */
 export const claimFields = {
   host: name.optional().describe('The agent host, such as claude-code.'),
-  user: name.optional().describe("Defaults to the gateway's own."),
+  user: name.optional().describe("Defaults to the gateway's own. A user's token overrides it."),
   home: path
     .refine(isAbsolute, 'must be an absolute path')
     .optional()

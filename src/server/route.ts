@@ -12,6 +12,8 @@ export interface Principal {
   via: string;
   /** The person, where the credential names one. */
   name?: string;
+  /** The user whose agents the credential speaks for, and no other's. */
+  user?: string;
 }
 
 export interface Exchange<Body, Query, Parts = Gateway> {

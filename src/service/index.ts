@@ -72,7 +72,7 @@ export function removeService(machine: Machine, manager: ServiceManager): void {
 }
 
 export function serviceProblems(machine: Machine): Problem[] {
-  if (!(process.platform in MANAGERS)) return [];
+  if (!(process.platform in MANAGERS) || machine.state.sharedDirectory) return [];
   const warning = (problem: string): Problem[] => [
     { level: 'warning', problem, fix: 'Run: hookgate service install' },
   ];

@@ -8,14 +8,21 @@ export interface ServeOptions {
   listen?: string;
   config?: string;
   policy?: string;
+  publish?: string;
 }
 
 /** The service and a bare `serve` start the gateway as it was last started, or it would lose its policy or its hosts' port. */
 export function rememberServeOptions(
   state: StateDirectory,
-  { port, listen, config, policy }: ServeOptions,
+  { port, listen, config, policy, publish }: ServeOptions,
 ): void {
-  const options = { port, listen, config: config && resolve(config), policy: policy && resolve(policy) };
+  const options = {
+    port,
+    listen,
+    config: config && resolve(config),
+    policy: policy && resolve(policy),
+    publish: publish && resolve(publish),
+  };
   state.write(FILE, JSON.stringify({ v: 1, options }));
 }
 

@@ -7,6 +7,7 @@ import {
   approvalSchema,
   scopeSchema,
 } from '../../../plugins/approvals/schema.js';
+import { HookgateError } from '../../errors.js';
 import type { Redactor } from '../../secrets/index.js';
 import { hangUpSignal } from '../hang-up.js';
 import { routesOn } from '../route.js';
@@ -71,7 +72,9 @@ const outcome = defineRoute({
   reply: approvalSchema.pick({ id: true, status: true }).extend({
     note: z.string().optional().describe('The note of a rejection.'),
   }),
-  async handle({ gateway: { approvals }, query: { wait = 0 }, request, response }) {
+  async handle({ gateway: { approvals }, query: { wait = 0 }, principal, request, response }) {
+    if (principal.user && principal.user !== (await approvals.outcome(String(request.params.id), 0)).user)
+      throw new HookgateError('forbidden', "This approval is for another user's call.");
     const { id, status, decision } = await approvals.outcome(
       String(request.params.id),
       wait * 1000,

@@ -14,8 +14,8 @@ export const checkRoute = defineRoute({
     findings: z.array(findingSchema),
     input: z.looseObject({}).describe('Exactly what the policy saw.'),
   }),
-  async handle({ gateway, body }) {
-    const { effect, findings, input } = await gateway.check(body, body);
+  async handle({ gateway, body, principal }) {
+    const { effect, findings, input } = await gateway.check(body, body, principal.user);
     return { effect, findings, input };
   },
 });

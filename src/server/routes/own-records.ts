@@ -12,6 +12,10 @@ export const ownRecordsRoute = defineRoute({
   access: 'agent',
   body: ownQuerySchema.extend({ taskId: z.string().min(1).max(4096), readKey: claimFields.readKey.unwrap() }),
   reply: ownPageSchema,
-  handle: ({ gateway, body }) =>
-    ownRecords(gateway.audit, { taskId: body.taskId, readKeyDigest: digestOfReadKey(body.readKey) }, body),
+  handle: ({ gateway, body, principal }) =>
+    ownRecords(
+      gateway.audit,
+      { taskId: body.taskId, readKeyDigest: digestOfReadKey(body.readKey, principal.user) },
+      body,
+    ),
 });
