@@ -3,6 +3,7 @@ import { auditPlugin } from '../plugins/audit/index.js';
 import { openApprovals } from '../plugins/approvals/index.js';
 import type { ApprovalQueue } from '../plugins/approvals/queue.js';
 import { metricsPlugin } from '../plugins/metrics/index.js';
+import { measureSidecar } from '../plugins/metrics/sidecar.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
 import { redactPlugin } from '../plugins/redact/index.js';
@@ -13,6 +14,8 @@ import type { GatewayConfig } from './config/gateway-config.js';
 import { ConsoleSessions } from './console-sessions.js';
 import { FleetPolicy } from './fleet/policy/index.js';
 import { reportFleetPolicy } from './fleet/policy/report.js';
+import { lastShipped, Sidecar } from './fleet/sidecar/index.js';
+import type { Invitation } from './fleet/sidecar/join.js';
 import { CallMemory } from './hooks/call-memory.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
 import { Pipeline, type ToolCall } from './hooks/pipeline.js';
@@ -37,6 +40,8 @@ import { UserTokens } from './user-tokens.js';
 export interface GatewayOptions {
   state: StateDirectory;
   config: GatewayConfig;
+  /** Enrols with it before the first call. */
+  invitation?: Invitation;
 }
 
 export interface Gateway extends GatewayOptions {
@@ -47,6 +52,7 @@ export interface Gateway extends GatewayOptions {
   policy: LivePolicy;
   fleetPolicy: FleetPolicy;
   breakGlass: BreakGlass;
+  sidecar: Sidecar;
   approvals: ApprovalQueue;
   verifier: BackgroundVerifier;
   consoleSessions: ConsoleSessions;
@@ -84,7 +90,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
 }
 
 async function openParts(
-  { state, config }: GatewayOptions,
+  { state, config, invitation }: GatewayOptions,
   onClose: (closer: Closer) => void,
 ): Promise<Omit<Gateway, keyof GatewayOptions | 'close'>> {
   state.prepare();
@@ -107,6 +113,7 @@ async function openParts(
     log: audit,
     state,
     settings: config.audit ?? {},
+    lastShipped: () => lastShipped({ state, audit }),
     warn: (message) => log.warn(message),
     onForwardFailure: () => instruments.auditForwardFailures.inc(),
     onMeasure({ freeBytes, isLow }) {
@@ -158,6 +165,12 @@ async function openParts(
     },
   });
   onClose(() => breakGlass.stop());
+  const sidecar = await Sidecar.start(
+    { state, audit, log, redactor, policy: fleetPolicy, localRevision: () => policy.current.revision },
+    invitation,
+  );
+  onClose(() => sidecar.close());
+  measureSidecar(instruments, sidecar);
   const memory = new PolicyMemory(state);
   onClose(() => memory.close());
   const judge = await createJudge({
@@ -227,6 +240,7 @@ async function openParts(
     policy,
     fleetPolicy,
     breakGlass,
+    sidecar,
     approvals: approvals.queue,
     pipeline: new Pipeline(runtime, calls, resolveTool, skills),
     verifier,

@@ -67,6 +67,12 @@ export function createInstruments() {
     auditDiskLow: gauge('audit_disk_low', '1 while that disk is nearly full.'),
     auditForwardLag: gauge('audit_forward_lag_records', 'Records that the receiver has yet to accept.'),
     auditForwardFailures: counter('audit_forward_failures_total', 'Deliveries that failed.'),
+    sidecarBacklog: gauge('sidecar_backlog_records', 'Records that the hub has yet to accept.'),
+    sidecarLastContact: gauge(
+      'sidecar_last_contact_timestamp_seconds',
+      'When the hub last answered, or 0 if it has not since the start.',
+    ),
+    sidecarState: gauge('sidecar_state', 'How an enrolled machine stands with its hub, always 1.', 'state'),
     enforcementGaps: counter('enforcement_gaps_total', 'Outcomes that contradict their verdict.', 'gap'),
     policyBroken: gauge(
       'policy_broken',

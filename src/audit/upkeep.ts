@@ -31,6 +31,8 @@ export interface UpkeepOptions {
   log: AuditLog;
   state: StateDirectory;
   settings: AuditSettings;
+  /** The last record that a fleet's hub has. */
+  lastShipped?(this: void): Promise<number>;
   warn(this: void, message: string): void;
   onForwardFailure(this: void): void;
   onMeasure(this: void, space: DiskSpace): void;
@@ -84,8 +86,11 @@ export async function startUpkeep(options: UpkeepOptions): Promise<Upkeep> {
         `The clock moved by ${(by / DAY_MS).toFixed(1)} days that the gateway did not see pass. Retention does not count them.`,
       ),
     );
-    // A record that is still to be forwarded outlives its retention.
-    return async () => log.prune(new Date(clock.cutoff()).toISOString(), forwarder?.sent);
+    // A record that is still to be forwarded or shipped outlives its retention.
+    return async () => {
+      const through = Math.min(forwarder?.sent ?? log.size, (await options.lastShipped?.()) ?? Infinity);
+      return log.prune(new Date(clock.cutoff()).toISOString(), through);
+    };
   }
 
   const { retentionDays } = settings;

@@ -4,6 +4,7 @@ import { openConnection, type Connection, type Machine } from '../hosts/connecti
 import type { Host } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
 import { isServiceInstalled } from '../service/index.js';
+import { reportHosts } from './fleet-status.js';
 import { carryOut, forEachHost, machineOf } from './machine.js';
 import { printable } from './terminal.js';
 
@@ -37,6 +38,8 @@ export function register(program: Command): void {
       await forEachHost(named(name), async (host) => {
         const machine = machineOf(command);
         const changed = carryOut(await host.disconnect(machine), options);
+        if (!options.dryRun && !host.isConnected(machine))
+          await reportHosts(machine, 'connect', [{ name: host.name, status: 'not-connected', problems: [] }]);
         if (!changed && !host.isConnected(machine)) console.log(`${host.title} was not connected.`);
         else if (!host.isConnected(machine) && !options.dryRun) console.log(`${host.title} is disconnected.`);
       });
@@ -76,7 +79,11 @@ async function reportConnected(host: Host, connection: Connection): Promise<void
   const problems = await host.problems(connection);
   for (const { level, problem, fix } of problems)
     console.log(printable(`${level === 'error' ? 'Error' : 'Note'}: ${problem} ${fix}`));
-  if (problems.some(({ level }) => level === 'error')) {
+  const isFailing = problems.some(({ level }) => level === 'error');
+  await reportHosts(connection, 'connect', [
+    { name: host.name, status: isFailing ? 'failing' : 'enforcing', problems },
+  ]);
+  if (isFailing) {
     console.log(`${host.title} is wired to ${connection.url}, but will not work until that is mended.`);
     process.exitCode ??= 1;
   } else console.log(`${host.title} is connected to ${connection.url}. Restart any session that is open.`);

@@ -3,6 +3,7 @@ import { diagnose, type Diagnosis, type HostDiagnosis } from '../hosts/diagnosis
 import type { Problem } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
 import { serviceProblems } from '../service/index.js';
+import { describeFleet, fleetProblems, reportHosts } from './fleet-status.js';
 import { machineOf } from './machine.js';
 import { printable } from './terminal.js';
 
@@ -21,7 +22,11 @@ export function register(program: Command): void {
       const machine = machineOf(command);
       const diagnosis = await diagnose(machine, HOSTS);
       if (diagnosis.gateway.url) diagnosis.gateway.problems.push(...serviceProblems(machine));
-      console.log(json ? JSON.stringify(diagnosis, undefined, 2) : report(diagnosis));
+      const status = await reportHosts(machine, 'doctor', diagnosis.hosts);
+      const fleet = status && { ...status, problems: fleetProblems(status) };
+      if (fleet?.problems.some(({ level }) => level === 'error')) diagnosis.ok = false;
+      console.log(json ? JSON.stringify({ ...diagnosis, fleet }, undefined, 2) : report(diagnosis));
+      if (fleet && !json) console.log(`\n${section(describeFleet(fleet), fleet.problems)}`);
       if (!diagnosis.ok) process.exitCode = 1;
     });
 }

@@ -17,6 +17,8 @@ const COMMANDS: Commands = {
   approvals: () => import('./approvals.js'),
   audit: () => import('./audit/index.js'),
   hub: () => import('./hub.js'),
+  enroll: () => import('./enroll.js'),
+  unenroll: () => import('./enroll.js'),
   scan: () => import('./scan.js'),
 };
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
-import { messageOf } from '../errors.js';
+import { HookgateError, messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
 import {
@@ -10,7 +10,9 @@ import {
   serveArguments,
   type ServeOptions,
 } from '../service/serve-options.js';
+import { unshippedWarning } from './fleet-status.js';
 import { stateOf } from './state-option.js';
+import { printable } from './terminal.js';
 
 export function register(program: Command): void {
   program
@@ -63,7 +65,7 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
   process.on('SIGXFSZ', () => {});
   // Express loads while the audit's thread starts.
   const [gateway, { createApp }, { listen }] = await Promise.all([
-    openGateway({ state, config }),
+    openGateway({ state, config, invitation: invitationOf(process.env) }),
     import('../server/app.js'),
     import('../server/listen.js'),
   ]);
@@ -95,8 +97,24 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
   } finally {
     await gateway.close();
   }
-  // A plugin may have left a timer or a socket open.
-  process.exit(0);
+  const fleet = gateway.sidecar.status();
+  const isBehind = fleet !== undefined && fleet.backlog > 0;
+  if (isBehind)
+    console.error(
+      printable(`${unshippedWarning(fleet)} They are in ${state.path}, and go after the next start.`),
+    );
+  // A plugin may have left a timer or a socket open. A short-lived machine has no next start.
+  process.exit(isBehind && fleet.shortLived ? 1 : 0);
+}
+
+function invitationOf({ HOOKGATE_HUB_URL: hub, HOOKGATE_INVITE: invite }: NodeJS.ProcessEnv) {
+  if (invite === undefined) return undefined;
+  // A secret that a CI job was not given is an empty variable, and must not mean a job without the fleet's policy.
+  if (!invite.trim())
+    throw new HookgateError('invalid_config', 'HOOKGATE_INVITE is empty. Put an invite in it, or unset it.');
+  if (!hub)
+    throw new HookgateError('invalid_config', "HOOKGATE_INVITE needs the hub's address in HOOKGATE_HUB_URL.");
+  return { hub, invite };
 }
 
 function welcome(url: string, state: StateDirectory): string {

@@ -1,6 +1,8 @@
-import { HookgateError, messageOf } from '../errors.js';
+import type * as z from 'zod';
+import { ERROR_STATUS, HookgateError, messageOf, type ErrorCode } from '../errors.js';
 
 const TIMEOUT_MS = 60_000;
+const UNKNOWN_ISSUER = /self.signed certificate|unable to (?:verify the first|get local issuer) certificate/;
 const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 
 /** Refuses an address at which a token would cross a network in the clear. */
@@ -31,15 +33,45 @@ export async function callHub(
       signal,
     });
     const reply = (await response.json().catch(() => undefined)) as
-      { code?: HookgateError['code']; detail?: string } | undefined;
+      { code?: ErrorCode; detail?: unknown } | undefined;
     if (response.ok && reply) return reply;
+    if (reply?.code && Object.hasOwn(ERROR_STATUS, reply.code) && typeof reply.detail === 'string')
+      throw new HookgateError(reply.code, reply.detail);
     throw new HookgateError(
-      reply?.code ?? 'unavailable',
-      reply?.detail ?? `${url} answered ${response.status}, and not as a hub does.`,
+      response.status === ERROR_STATUS.too_large ? 'too_large' : 'unavailable',
+      `${url} answered ${response.status}, and not as a hub does.`,
     );
   } catch (cause) {
     if (cause instanceof HookgateError) throw cause;
     const reason = messageOf((cause as Error).cause ?? cause);
-    throw new HookgateError('unavailable', `The hub at ${url} does not answer (${reason}).`, { cause });
+    const hint = UNKNOWN_ISSUER.test(reason)
+      ? " For a private CA, start this program, or the gateway if one runs, with the CA's file in NODE_EXTRA_CA_CERTS."
+      : '';
+    throw new HookgateError('unavailable', `The hub at ${url} does not answer (${reason}).${hint}`, {
+      cause,
+    });
+  }
+}
+
+/** A machine's POST, with a checked reply. `stop` may outlive any number of calls. */
+export async function tellHub<Reply>(
+  { hub, token }: { hub: string; token: string },
+  path: string,
+  body: object,
+  schema: z.ZodType<Reply>,
+  stop?: AbortSignal,
+): Promise<Reply> {
+  // Not `AbortSignal.any`: on Node 20 it leaks, and loses a timeout to the garbage collector.
+  const request = new AbortController();
+  const giveUp = () => request.abort(new Error('time ran out'));
+  const timer = setTimeout(giveUp, stop?.aborted ? 0 : TIMEOUT_MS).unref();
+  stop?.addEventListener('abort', giveUp);
+  try {
+    const { data } = schema.safeParse(await callHub(hub, token, path, body, request.signal));
+    if (data) return data;
+    throw new HookgateError('unavailable', `What answers at ${hub} is not a Hookgate hub.`);
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener('abort', giveUp);
   }
 }

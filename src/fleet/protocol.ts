@@ -80,6 +80,10 @@ export const enrolRequestSchema = z.object({
   proof: z.base64url().max(200).describe("The audit key's Ed25519 signature of the enrolment challenge."),
   name: nameSchema.describe("The machine's host name."),
   user: nameSchema,
+  fleetId: z
+    .string()
+    .optional()
+    .describe('The fleet that it is in. Another one refuses, and keeps its invite.'),
 });
 export type EnrolRequest = z.infer<typeof enrolRequestSchema>;
 
@@ -102,12 +106,18 @@ export const hostStateSchema = z.object({
   name: nameSchema,
   status: z.enum(['enforcing', 'failing', 'not-connected']),
   problems: z.array(z.object({ level: z.enum(['error', 'warning']), problem: text(2000) })).max(50),
+  source: z
+    .enum(['doctor', 'connect', 'settings', 'calls'])
+    .optional()
+    .describe("What says so: one of those commands, the host's settings, or calls that reached the gateway."),
+  asOf: z.iso.datetime().optional().describe('When the command ran, or the last call came.'),
 });
+export type HostState = z.infer<typeof hostStateSchema>;
 
 export const heartbeatSchema = z.object({
   version: nameSchema,
   platform: nameSchema,
-  hosts: z.array(hostStateSchema).max(50).describe('As `doctor` finds them.'),
+  hosts: z.array(hostStateSchema).max(50),
   localRevision: nameSchema.optional(),
   release: z
     .object({ serial: count, revision: nameSchema })
@@ -120,10 +130,15 @@ export const heartbeatSchema = z.object({
   auditOnly: z.boolean().describe('It has no policy key, and takes no releases.'),
   backlog: count.describe('Records that the hub has yet to accept.'),
   stopping: z.boolean().optional().describe('Its last word. A short-lived machine is then not missed.'),
+  left: z.boolean().optional().describe('Its last word, after `hookgate unenroll`.'),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-export const heartbeatReplySchema = z.object({ ring: ringSchema });
+const due = count
+  .optional()
+  .describe("The serial of its ring's release. A new one is a hint to poll at once.");
+
+export const heartbeatReplySchema = z.object({ ring: ringSchema, due });
 
 // Records
 
@@ -137,18 +152,28 @@ export const MAX_SHIPPED_RECORDS = 1000;
 export const cursorSchema = z.object({ branch: count, after: count });
 export type Cursor = z.infer<typeof cursorSchema>;
 
-/** Send one at every start and with every heartbeat too, if need be without records and whatever the cursor says. */
+export const shipmentReplySchema = cursorSchema.extend(heartbeatReplySchema.shape);
+
+const treeHash = z.base64().length(44);
+const seq = z.int().positive();
+
+/** Send one at every start and every few minutes too, if need be without records and whatever the cursor says. */
 export const shipmentSchema = cursorSchema.extend({
   checkpoint: z.string().max(2000).describe("The log's newest, read before the records."),
   sentAt: z.iso
     .datetime()
     .describe('When the checkpoint was read. It tells a late request from a shorter log.'),
   records: z
-    .array(z.object({ seq: z.int().positive(), body: z.string() }))
+    .array(
+      z.union([
+        z.object({ seq, body: z.string() }),
+        z.object({ seq, leaf: treeHash }).describe('Stands for a record that is too large to send.'),
+      ]),
+    )
     .max(MAX_SHIPPED_RECORDS)
     .describe('The next ones after `after` as they are stored, none beyond the checkpoint.'),
   pruned: z
-    .object({ size: count, subtrees: z.array(z.base64().length(44)).max(53) })
+    .object({ size: count, subtrees: z.array(treeHash).max(53) })
     .optional()
     .describe('The frontier of what retention removed, if that goes beyond `after`.'),
 });

@@ -21,6 +21,7 @@ import { hostRoutes } from './routes/hosts.js';
 import { ownRecordsRoute } from './routes/own-records.js';
 import { overviewRoutes } from './routes/overview.js';
 import { policyRoute } from './routes/policy.js';
+import { sidecarRoutes } from './routes/sidecar.js';
 import { statusRoutes } from './routes/status.js';
 import { tokenRoutes } from './routes/tokens.js';
 
@@ -38,6 +39,7 @@ export const ROUTES: Route[] = [
   policyRoute,
   ...breakGlassRoutes,
   ...tokenRoutes,
+  ...sidecarRoutes,
   ...consoleRoutes,
 ];
 

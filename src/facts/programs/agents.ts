@@ -51,7 +51,7 @@ export const AGENTS: Programs = {
     options: 'state-dir= config= policy= port= listen= database= o|output=',
     groups: 'approvals audit service policy hub tokens',
     traits: {
-      'stops-guard': 'disconnect|uninstall|logout, service uninstall|stop',
+      'stops-guard': 'disconnect|unenroll|uninstall|logout, service uninstall|stop',
     },
     describe(call) {
       // Only as a word of its own does `-h` ask for help: in `--name -hx` it is part of a value.

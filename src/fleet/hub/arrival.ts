@@ -4,9 +4,10 @@ import { originOf, parseCheckpoint, Verifier } from '../../audit/checkpoint.js';
 import { leafHash } from '../../audit/merkle.js';
 import { auditRecordSchema, parseRecord, RECORD_VERSION, type StoredRecord } from '../../audit/record.js';
 import { HookgateError } from '../../errors.js';
-import { nestsDeeperThan } from '../../validate.js';
 import type { Shipment } from '../protocol.js';
+import { isHubEvent } from './ledger.js';
 import type { Machine } from './machines.js';
+import { outlineOf } from './outline.js';
 
 /** Twice what a gateway accepts, and far less than would overflow the stack of a search. */
 const MAX_NESTING = 256;
@@ -18,7 +19,7 @@ export interface Arrival extends Pick<Shipment, 'branch' | 'after' | 'pruned'> {
   logId: string;
   sentAt: number;
   checkpoint: { size: number; root: string; note: string };
-  records: (StoredRecord & { leaf: string; prev?: string; isValid: boolean })[];
+  records: (StoredRecord & { leaf: string; prev?: string; isValid: boolean; isWithheld?: true })[];
 }
 
 export function publicKeyOf(text: string): KeyObject {
@@ -38,7 +39,15 @@ export function verifierOf(auditKey: string, logId: string): Verifier {
   return verifier;
 }
 
-function examine({ seq, body }: StoredRecord, logId: string): Arrival['records'][number] {
+/** Readers of JSON differ on which of two `logId`s counts, so a record that repeats a field could pass for another's. */
+function isUnambiguous(body: string, record: object): boolean {
+  const { members, depth } = outlineOf(body);
+  return members === Object.keys(record).length && depth <= MAX_NESTING;
+}
+
+function examine(shipped: Shipment['records'][number], logId: string): Arrival['records'][number] {
+  if ('leaf' in shipped) return { ...shipped, body: '', isValid: false, isWithheld: true };
+  const { seq, body } = shipped;
   const record = parseRecord(body);
   if (record && record.v > RECORD_VERSION)
     throw new HookgateError('conflict', `Record ${seq} is from a newer Hookgate. Upgrade the hub.`);
@@ -48,8 +57,9 @@ function examine({ seq, body }: StoredRecord, logId: string): Arrival['records']
     body.isWellFormed() &&
     !body.includes('\n') &&
     !body.includes('\r') &&
-    !nestsDeeperThan(MAX_NESTING, record) &&
-    auditRecordSchema.safeParse(record).success;
+    isUnambiguous(body, record) &&
+    auditRecordSchema.safeParse(record).success &&
+    !isHubEvent(record.event);
   return { seq, body, leaf: leafHash(body), prev: record?.prev, isValid };
 }
 

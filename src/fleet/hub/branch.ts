@@ -62,7 +62,10 @@ export function follow(before: Branch, arrival: Arrival, stored: ReadonlySet<str
     ...before,
     claimed: Math.max(before.claimed, checkpoint.size),
     sentAt: Math.max(before.sentAt, sentAt),
-    awaited: [...before.awaited.slice(0, MAX_AWAITED - 1), checkpoint],
+    awaited: [
+      ...before.awaited.filter(({ note }) => note !== checkpoint.note).slice(0, MAX_AWAITED - 1),
+      checkpoint,
+    ],
   };
   let contradicts = false;
   const damage = (message: string) => {
@@ -96,14 +99,17 @@ export function follow(before: Branch, arrival: Arrival, stored: ReadonlySet<str
   }
   meetCheckpoints();
 
-  for (const { seq, body, leaf, prev, isValid } of continues ? arrival.records : []) {
+  for (const { seq, body, leaf, prev, isValid, isWithheld } of continues ? arrival.records : []) {
     if (seq <= branch.held) {
       if (isValid && !stored.has(body)) contradiction(`Record ${seq} is not the one that was sent before.`);
       continue;
     }
-    if (!isValid) damage(`What stands in the place of record ${seq} is not a record of this log.`);
+    if (!isValid && !isWithheld)
+      damage(`What stands in the place of record ${seq} is not a record of this log.`);
     else if (seq > branch.held + 1)
       damage(`Records ${branch.held + 1} to ${seq - 1} are missing from the log.`);
+    else if (isWithheld)
+      report('gap', `Record ${seq} was too large for the hub or its proxy, and is only on the machine.`);
     else if (branch.lastLeaf && prev !== branch.lastLeaf)
       (branch.held === before.held ? contradiction : damage)(
         `Record ${seq} does not follow from record ${branch.held} as the hub received it.`,

@@ -145,6 +145,9 @@ async function openLog(tx: HubDatabase, ledger: Ledger, arrival: Arrival): Promi
     .values({ id: arrival.logId, machine })
     .returning('key')
     .executeTakeFirstOrThrow();
+  // Whoever has only the stream of records, such as a SIEM, learns from this whose log it is.
+  const details = { logId: arrival.logId, machineId: machine, machine: arrival.machine.name };
+  ledger.event('fleet.log_opened', details, { user: arrival.machine.user });
   return { key, machine, branches: [] };
 }
 
@@ -160,7 +163,11 @@ async function receive(tx: HubDatabase, ledger: Ledger, log: Log, arrival: Arriv
       `Two histories of this log are both growing, one of them at record ${branch.held}.`,
     );
   for (const [kind, message] of problems) await raiseAlert(tx, ledger, arrival, kind, message);
-  if (!branch) return { log: log.key, branch: newest + 1, after: 0, state: newBranch(), stored: 0 };
+  if (!branch) {
+    // The reply that opened the newest branch may have been lost.
+    const unused = log.branches[newest]?.claimed === 0;
+    return { log: log.key, branch: unused ? newest : newest + 1, after: 0, state: newBranch(), stored: 0 };
+  }
 
   const fresh = arrival.records.filter(
     ({ seq, body, isValid }) => isValid && seq <= branch.held && !copies.has(body),

@@ -8,6 +8,9 @@ import type { HubTables } from './schema.js';
 
 const HUB_LOG = 0;
 
+/** The hub takes no record of these names from a machine. `fleet.policy_*` is what a machine did with a release. */
+export const isHubEvent = (event = '') => /^fleet\.(?!policy_)/i.test(event);
+
 /** Whoever makes a change, and the kind of credential that let them. */
 export interface Author {
   by: string;

@@ -11,17 +11,23 @@ import { change, type Author } from './ledger.js';
 import type { HubTables } from './schema.js';
 
 const IDENTITY = ['id', 'name', 'user', 'ring', 'audit_key', 'lifetime_seconds', 'revoked_at'] as const;
-export type Machine = Pick<Selectable<HubTables['machines']>, (typeof IDENTITY)[number]>;
+export type Machine = Pick<Selectable<HubTables['machines']>, (typeof IDENTITY)[number]> & {
+  /** The serial of its ring's release. */
+  due: number | null;
+};
 
 /** Times are the database's throughout, so that replicas agree. */
 export const IS_EXPIRED = sql<boolean>`coalesce(last_contact + lifetime_seconds * interval '1 second' < now(), false)`;
+
+const DUE = sql<number | null>`(
+  SELECT serial FROM releases WHERE releases.ring IN (machines.ring, 'all') ORDER BY serial DESC LIMIT 1)`;
 
 const refusal = (message: string) => new HookgateError('unauthorized', message);
 
 async function machinesByDigest(db: HubDatabase, digests: string[]) {
   const rows = await db
     .selectFrom('machines')
-    .select([...IDENTITY, 'digest', IS_EXPIRED.as('isExpired')])
+    .select([...IDENTITY, 'digest', IS_EXPIRED.as('isExpired'), DUE.as('due')])
     .where(sql<boolean>`digest = ANY(${digests})`)
     .execute();
   return new Map(rows.map((row) => [row.digest, row]));
@@ -95,14 +101,27 @@ export function enrol(db: HubDatabase, secret: string, request: EnrolRequest): P
       .where('audit_key', '=', audit_key)
       .executeTakeFirst();
     const invite = await checkInvite(tx, secret);
+    if (request.fleetId !== undefined && request.fleetId !== ledger.hub.fleet_id)
+      throw new HookgateError(
+        'conflict',
+        'This machine is in another fleet. `hookgate unenroll` leaves that one.',
+      );
+    // A repeated request changes nothing, so it cannot undo a move to another ring.
+    if (known?.digest === digest && !known.revoked_at && !known.isExpired) return replyFor(known);
     if (!invite.isUsable) {
-      // The reply to its first request was lost.
-      if (known?.digest === digest && !known.revoked_at && !known.isExpired) return replyFor(known);
       const state = invite.uses && !invite.reusable ? 'has been used' : 'has expired or was revoked';
       throw refusal(`This invite ${state}. \`hookgate hub invite\` makes another.`);
     }
     if (known?.revoked_at && known.revoked_at >= invite.created_at)
       throw refusal('This machine was revoked. It needs an invite that was made after that.');
+
+    const holder = await tx
+      .selectFrom('machines')
+      .select('id')
+      .where('digest', '=', digest)
+      .executeTakeFirst();
+    if (holder && holder.id !== known?.id)
+      throw new HookgateError('conflict', 'token: belongs to another machine');
 
     const { name, user } = request;
     const { ring, lifetime_seconds } = invite;

@@ -115,6 +115,7 @@ export async function fleetOverview(db: HubDatabase, all = false): Promise<Fleet
 
 export const logStateSchema = z.object({
   logId: z.string(),
+  machineId: z.string(),
   key: z.string().describe('For `hookgate audit verify --key`.'),
   branches: z.array(
     z.object({
@@ -131,7 +132,7 @@ export async function logState(db: HubDatabase, logId: string): Promise<z.infer<
     .selectFrom('logs')
     .innerJoin('machines', 'machines.id', 'logs.machine')
     .innerJoin('branches', 'branches.log', 'logs.key')
-    .select(['audit_key', 'state'])
+    .select(['machine', 'audit_key', 'state'])
     .where('logs.id', '=', logId)
     .orderBy('branch')
     .execute();
@@ -139,5 +140,6 @@ export async function logState(db: HubDatabase, logId: string): Promise<z.infer<
     const { held, verified } = JSON.parse(state) as Branch;
     return { records: held, verifiedThrough: verified?.size ?? 0, checkpoint: verified?.note };
   });
-  return { logId, key: verifierOf(found(rows[0], 'log').audit_key, logId).text, branches };
+  const { machine, audit_key } = found(rows[0], 'log');
+  return { logId, machineId: machine, key: verifierOf(audit_key, logId).text, branches };
 }

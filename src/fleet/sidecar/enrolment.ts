@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { HookgateError } from '../../errors.js';
 import type { StateDirectory } from '../../state.js';
+import { parseJson } from './stored.js';
 
 export const ENROLMENT_FILE = 'enrolment.json';
 const VERSION = 1;
@@ -33,17 +34,9 @@ export function readEnrolment(state: StateDirectory): Enrolment | undefined {
     throw unusable('was written by a later release of Hookgate. Upgrade this one.');
   const { data } = enrolmentSchema.safeParse(stored);
   if (data) return data;
-  throw unusable('is damaged. Run `hookgate unenroll`, then enrol again with a new invite.');
+  throw unusable('is damaged. Run `hookgate unenroll --force`, then enrol again.');
 }
 
 export function writeEnrolment(state: StateDirectory, enrolment: Enrolment): void {
   state.write(ENROLMENT_FILE, JSON.stringify({ v: VERSION, ...enrolment }, null, 2));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

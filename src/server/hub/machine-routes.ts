@@ -1,19 +1,21 @@
-import { checkInvite, enrol, recordHeartbeat } from '../../fleet/hub/machines.js';
+import { checkInvite, enrol, recordHeartbeat, type Machine } from '../../fleet/hub/machines.js';
 import { bundleOf, releaseFor } from '../../fleet/hub/releases.js';
 import {
-  cursorSchema,
   enrolReplySchema,
   enrolRequestSchema,
   heartbeatReplySchema,
   heartbeatSchema,
   PATHS,
   servedReleaseSchema,
+  shipmentReplySchema,
   shipmentSchema,
 } from '../../fleet/protocol.js';
 import { validate } from '../../validate.js';
 import { readJsonBody } from '../body.js';
 import { bearerOf } from './access.js';
 import { hubRoute } from './route.js';
+
+const newsFor = ({ ring, due }: Machine) => ({ ring, due: due ?? undefined });
 
 export const machineRoutes = [
   hubRoute({
@@ -22,10 +24,10 @@ export const machineRoutes = [
     summary: "Store the next records of this machine's log",
     access: 'machine',
     body: shipmentSchema,
-    reply: cursorSchema,
-    handle({ gateway: { ingest, instruments }, machine, body }) {
+    reply: shipmentReplySchema,
+    async handle({ gateway: { ingest, instruments }, machine, body }) {
       const stopTimer = instruments.ingestSeconds.startTimer();
-      return ingest.accept(machine, body).finally(stopTimer);
+      return { ...(await ingest.accept(machine, body).finally(stopTimer)), ...newsFor(machine) };
     },
   }),
   hubRoute({
@@ -37,7 +39,7 @@ export const machineRoutes = [
     reply: heartbeatReplySchema,
     async handle({ gateway: { db }, machine, body }) {
       await recordHeartbeat(db, machine, body);
-      return { ring: machine.ring };
+      return newsFor(machine);
     },
   }),
   hubRoute({

@@ -103,6 +103,7 @@ test('damage to unshipped records is reported, and the rest still arrive and can
     (body) => body.replace('{', `{"args":${deep},`),
     (body) => body.replace('{', '{"findings":7,'),
     (body) => body.replace('"logId":"', '"logId":"other'),
+    (body) => body.replace('{', '{"logId":"other",'),
     () => undefined,
   ];
   for (const damage of damages)
@@ -151,6 +152,29 @@ test("a machine cannot write to another's log, or to the hub's", async () => {
   for (const logId of [victim.logId, (await hub.ok(PATHS.fleet)).fleetId])
     expect(await status(new SimulatedMachine('other', { key: other.key, logId }))).toBe(403);
   expect(await hub.bodies(victim)).toEqual(bodiesOf(victim));
+});
+
+test('a machine cannot speak as the hub, and each log is known as that of its machine', async () => {
+  const hub = await newHub();
+  const machine = await hub.enrol('laptop');
+  const events = ['fleet.released', 'fleet.policy_activated'];
+  await hub.ship(machine.append(events.map((event) => ({ kind: 'event', event }))));
+  expect((await hub.bodies(machine)).map((body) => JSON.parse(body).event)).toEqual([events[1]]);
+  expect(await kinds(hub, machine)).toEqual(['rewritten']);
+
+  const owner = { logId: machine.logId, machineId: machine.id };
+  expect(await hub.ok(`/v1/fleet/logs/${machine.logId}`)).toMatchObject(owner);
+  expect((await hub.ok('/v1/audit?event=fleet.log_opened')).records).toMatchObject([{ details: owner }]);
+});
+
+test('a contradiction whose reply is lost opens one branch, however often it is sent', async () => {
+  const hub = await newHub();
+  const restored = (await shipped(hub, 4)).copy(2);
+  for (let tries = 0; tries < 3; tries++)
+    expect(await hub.ok(PATHS.ship, restored.shipment(), restored.token)).toMatchObject({
+      branch: 1,
+      after: 0,
+    });
 });
 
 test("the hub's copy of a log can be verified without trusting the hub", async () => {
