@@ -8,6 +8,7 @@ export const ERROR_STATUS = {
   conflict: 409,
   too_large: 413,
   unsupported_media_type: 415,
+  overloaded: 429,
   internal: 500,
   plugin_failed: 500,
   unavailable: 503,

@@ -6,9 +6,9 @@ import { homedir } from 'node:os';
 import type { Effect, Finding } from '../hooks/finding.js';
 import type { HookInput, HookOutput, PluginHookName, ToolResult } from '../hooks/schemas.js';
 import { HOOK_OUTPUTS, REPLIES, type Check } from './replies.js';
-import { reasonOf, Transport, type Address } from './transport.js';
+import { reasonOf, Transport, wasTooMuch, type Address } from './transport.js';
 
-export { CLIENT_DEADLINE_SECONDS, GatewayError, isObject, tokenPath } from './transport.js';
+export { CLIENT_DEADLINE_SECONDS, GatewayError, isObject, tokenPath, wasTooMuch } from './transport.js';
 
 export interface ClientSettings extends Address {
   host?: string;
@@ -114,9 +114,19 @@ export class Client {
   }
 
   /** Gives the result that the model may read. Never rejects: any failure withholds the result. */
-  after(call: Call, outcome: Outcome, { signal }: Cancellable = {}): Promise<CheckedResult> {
-    const body = { ...call, ...outcome };
-    return this.#post<CheckedResult>('/v1/calls/after', body, REPLIES.after, signal).catch(withheldFor);
+  async after(call: Call, outcome: Outcome, { signal }: Cancellable = {}): Promise<CheckedResult> {
+    const report = (body: object) =>
+      this.#post<CheckedResult>('/v1/calls/after', body, REPLIES.after, signal);
+    // The result goes last: of a body that is past a limit, the gateway reads what comes before it.
+    const { result, resultObject, ...known } = outcome;
+    try {
+      return await report({ ...call, ...known, result, resultObject });
+    } catch (failure) {
+      const unreadable = reasonOf(failure).slice(0, 200);
+      if (wasTooMuch(failure))
+        await report({ ...call, ...known, args: undefined, unreadable }).catch(() => {});
+      return withheldFor(failure);
+    }
   }
 
   /** A dry run. This and the methods below reject with a `GatewayError`. */
@@ -131,7 +141,7 @@ export class Client {
     output?: Partial<WireOutput<Hook>>,
     { signal, ...context }: HookOptions = {},
   ): Promise<WireOutput<Hook>> {
-    const body = { input, output, context: { ...this.#claim, ...context } };
+    const body = { input, context: { ...this.#claim, ...context }, output };
     const reply = await this.request(`/v1/hooks/${hook}`, body, { signal });
     if (!HOOK_OUTPUTS[hook](reply.output)) throw this.#transport.unreadable();
     return reply.output as WireOutput<Hook>;
@@ -178,7 +188,7 @@ export class Client {
   }
 
   async #post<Reply>(path: string, body: object, fits: Check, signal?: AbortSignal): Promise<Reply> {
-    const reply = await this.request(path, { ...body, ...this.#claim }, { signal });
+    const reply = await this.request(path, { ...this.#claim, ...body, ...this.#claim }, { signal });
     if (!fits(reply)) throw this.#transport.unreadable();
     return reply as Reply;
   }

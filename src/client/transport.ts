@@ -28,6 +28,10 @@ export class GatewayError extends Error {
   code?: unknown;
 }
 
+/** Whether the gateway would take a request that had less in it. */
+export const wasTooMuch = (failure: unknown) =>
+  failure instanceof GatewayError && ['too_large', 'overloaded', 'not_json'].includes(failure.code as string);
+
 const startAdvice = (command = 'hookgate serve') => `Tell the user to start it with: ${command}`;
 export const DOCTOR_ADVICE = 'Tell the user to run: hookgate doctor';
 
@@ -134,7 +138,8 @@ function serialise(body: unknown): string | undefined {
   try {
     return JSON.stringify(body);
   } catch (cause) {
-    throw new GatewayError(`it cannot be written as JSON (${reasonOf(cause)}).`, { cause });
+    const problem = new GatewayError(`it cannot be written as JSON (${reasonOf(cause)}).`, { cause });
+    throw Object.assign(problem, { code: 'not_json' });
   }
 }
 

@@ -28,3 +28,8 @@ export function unapprovedMessage(findings: Finding[], nextStep?: string): strin
 export function failureMessage({ pluginId, hook, message }: PluginFailure): string {
   return `Hookgate could not finish ${hook}, because its "${pluginId}" plugin failed: ${message}\nTell the user to look at the gateway's log.`;
 }
+
+export const withheldNotice = (reason = '') => `The tool ran, but its result is withheld. ${reason}`;
+
+export const uncheckedNotice = (problem: string) =>
+  withheldNotice(`Hookgate cannot check it (${problem}). Ask for less at a time.`);

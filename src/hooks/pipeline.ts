@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Action } from './action.js';
 import type { CallMemory } from './call-memory.js';
 import type { CallContext, Caller } from './context.js';
+import { uncheckedNotice, withheldNotice } from './messages.js';
 import type { SettlementOf } from './plugin.js';
 import { closedFailure, HookRun, type Runtime, type Stage } from './run.js';
 import type { HookInput, PermissionRequest, PluginHookName, ToolResult } from './schemas.js';
@@ -140,7 +141,7 @@ export class Pipeline {
     const result = call.unreadable
       ? {
           status: given.status,
-          result: withheldNotice(`Hookgate cannot check it (${call.unreadable}). Ask for less at a time.`),
+          result: uncheckedNotice(call.unreadable),
         }
       : given;
     const action = this.#action(caller, call);
@@ -193,8 +194,6 @@ export class Pipeline {
     return frontmatter ? { ...action, frontmatter } : action;
   }
 }
-
-const withheldNotice = (reason = '') => `The tool ran, but its result is withheld. ${reason}`;
 
 function callInput({ taskId = '', workspace }: Caller, { tool, callId = '' }: ToolCall) {
   return { tool, taskId, callId, workspace };

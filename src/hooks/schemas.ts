@@ -1,6 +1,10 @@
 import * as z from 'zod';
 
-const object = z.record(z.string(), z.unknown());
+// Not `z.record`, which drops a `__proto__` key: a secret under one would pass as a result that needs no change.
+const object = z
+  .unknown()
+  .refine((value) => Object.prototype.toString.call(value) === '[object Object]', 'expected an object')
+  .meta({ type: 'object' }) as z.ZodType<Record<string, unknown>>;
 const shellType = z.enum(['bash', 'zsh', 'powershell']);
 
 const task = { taskId: z.string().optional(), workspace: z.string().optional() };

@@ -7,6 +7,7 @@ import { nextTurn } from '../turn.js';
 import { validate } from '../validate.js';
 import { checkHostAndOrigin, createAuthorizer } from './access.js';
 import { readJsonBody } from './body.js';
+import { MAX_IN_FLIGHT, overloaded, perSecond } from './capacity.js';
 import { hangUpSignal } from './hang-up.js';
 import { sendJson, sendProblem } from './reply.js';
 import type { Route } from './route.js';
@@ -46,19 +47,28 @@ export const ROUTES: Route[] = [
 export function createApp(gateway: Gateway): Express {
   const app = express().disable('x-powered-by').disable('etag');
   const authorize = createAuthorizer(gateway);
+  let inFlight = 0;
 
   for (const route of ROUTES) {
     app[route.method](route.path, async (request, response) => {
       checkHostAndOrigin(request);
       const principal = authorize(request, route.access);
-      const body = route.body && validate(route.body, await readJsonBody(request, route.salvage));
-      const query = route.query && validate(route.query, request.query);
-      const hangUp = () => hangUpSignal(response);
-      const identify = (claim: CallerClaim) =>
-        Object.assign(gateway.identify(claim, principal.user), { hangUp });
-      await nextTurn();
-      const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
-      if (reply !== undefined) sendJson(response, reply);
+      // A route that can salvage still records the call and answers it, as an error would let a result through.
+      const isBusy = route.body !== undefined && inFlight >= MAX_IN_FLIGHT;
+      if (inFlight >= 2 * MAX_IN_FLIGHT) throw overloaded();
+      inFlight++;
+      try {
+        const body = route.body && validate(route.body, await readJsonBody(request, route.salvage, isBusy));
+        const query = route.query && validate(route.query, request.query);
+        const hangUp = () => hangUpSignal(response);
+        const identify = (claim: CallerClaim) =>
+          Object.assign(gateway.identify(claim, principal.user), { hangUp });
+        await nextTurn();
+        const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
+        if (reply !== undefined) sendJson(response, reply);
+      } finally {
+        inFlight--;
+      }
     });
   }
 
@@ -88,14 +98,24 @@ type Reporting = Pick<Gateway, 'log' | 'redactor'> & {
   instruments: Pick<Gateway['instruments'], 'requestErrors'>;
 };
 
+/** It never holds back a valid token: on loopback, every client has the same address. */
+const MAX_UNAUTHORIZED_A_SECOND = 200;
+/** Or anyone could fill the disk through the log. The metric counts them all. */
+const MAX_LOGGED_A_SECOND = 20;
+
 export function problemHandler({ log, redactor, instruments }: Reporting): ErrorRequestHandler {
+  const [mayFailToSignIn, mayLog] = [perSecond(MAX_UNAUTHORIZED_A_SECOND), perSecond(MAX_LOGGED_A_SECOND)];
   return (error: unknown, request, response, _next) => {
-    const problem = asProblem(error);
+    let problem = asProblem(error);
+    if (problem.code === 'unauthorized' && !mayFailToSignIn()) {
+      problem = new HookgateError('overloaded', 'Too many requests have come without a valid token.');
+      response.setHeader('connection', 'close');
+    }
     instruments.requestErrors.inc({ code: problem.code });
     // Decoded, so that the redactor can read it.
     const where = { method: request.method, path: unescape(request.path), code: problem.code };
     if (problem.code === 'internal') log.error({ ...where, err: error }, 'request failed');
-    else log.warn(where, problem.message);
+    else if (mayLog()) log.warn(where, problem.message);
 
     if (response.headersSent) response.destroy();
     else sendProblem(response, problem.code, redactor.text(problem.message));

@@ -7,6 +7,7 @@ import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
 
 /** Longer than a callback's deadline, so that calls in flight are answered. */
 const DRAIN_MS = 6000;
+const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** A client that reuses a connection just as we close it sees a failure, and a failure refuses its call. */
 const KEEP_ALIVE_MS = 10 * 60 * 1000;
@@ -33,6 +34,8 @@ export async function listen(
     IncomingMessage: Request,
     ServerResponse: Response as typeof ServerResponse<Request>,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    headersTimeout: HEADERS_TIMEOUT_MS,
+    connectionsCheckingInterval: 1000,
     keepAliveTimeout: KEEP_ALIVE_MS,
   };
   const server = tls ? createTlsServer({ ...options, ...tls }, app) : createServer(options, app);

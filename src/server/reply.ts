@@ -24,6 +24,7 @@ export function sendJson(
 export function sendProblem(response: ServerResponse, code: ErrorCode, detail: string): void {
   const status = ERROR_STATUS[code];
   if (code === 'unauthorized') response.setHeader('www-authenticate', 'Bearer');
+  if (code === 'overloaded') response.setHeader('retry-after', '1');
   sendJson(
     response,
     { type: 'about:blank', title: STATUS_CODES[status], status, code, detail },

@@ -1,4 +1,4 @@
-import { isObject, refusalFor, withheldFor, type Client } from '../../client/index.js';
+import { isObject, refusalFor, wasTooMuch, withheldFor, type Client } from '../../client/index.js';
 import { ModelRequests } from '../../client/model-requests.js';
 import { keyOf } from '../../client/recent.js';
 import type { HookInput, HookOutput, PluginHookName } from '../../hooks/schemas.js';
@@ -53,6 +53,8 @@ export function forwardingHooks(client: Client): { [Hook in PluginHookName]: Cal
       } catch (failure) {
         const { status, result } = withheldFor(failure);
         Object.assign(output, { status, result, resultObject: {} });
+        if (wasTooMuch(failure))
+          await client.hook(hook, { ...input, args: undefined }, { status, result }).catch(() => {});
       }
     };
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { EFFECTS, findingSchema } from '../../hooks/finding.js';
 import { HOOK_SCHEMAS } from '../../hooks/schemas.js';
+import { fieldsBefore } from '../body.js';
 import { callFields } from '../claim.js';
 import { defineRoute } from '../route.js';
 
@@ -87,7 +88,16 @@ const after = defineRoute({
       .boolean()
       .optional()
       .describe('Set it if the model gets the result as it is, whatever we reply.'),
+    unreadable: z
+      .string()
+      .max(512)
+      .optional()
+      .describe('Why the result cannot be sent. The outcome is recorded, and the result withheld.'),
   }),
+  salvage(head, unreadable) {
+    const start = fieldsBefore(head, /,\s*"result(?:Object)?"\s*:/g);
+    return start && 'tool' in start ? { ...start, unreadable } : undefined;
+  },
   reply: result.extend({
     changed: z.boolean(),
     withheld: z

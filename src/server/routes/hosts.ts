@@ -4,8 +4,7 @@ import * as z from 'zod';
 import type { CallerClaim } from '../../hooks/context.js';
 import { HOME_HEADER, USER_HEADER } from '../../hosts/connection.js';
 import { HOSTS } from '../../hosts/index.js';
-import { nestsDeeperThan } from '../../validate.js';
-import { MAX_NESTING } from '../body.js';
+import { fieldsBefore } from '../body.js';
 import { defineRoute } from '../route.js';
 
 /** A host's own payload has no room for these, so `connect` sends them as headers. */
@@ -15,18 +14,13 @@ function header({ headers }: Request, name: string): string | undefined {
 }
 
 /** Where to cut, latest first. Within a JSON string these quotes would be escaped. */
-const BULKY_FIELDS = [/,\s*"(?:tool_response|error)"\s*:/, /,\s*"tool_input"\s*:/];
+const BULKY_FIELDS = [/,\s*"(?:tool_response|error)"\s*:/g, /,\s*"tool_input"\s*:/g];
 
 /** An error would let a result through, so a payload past a limit is cut down to what names its call. */
 function salvage(head: string, problem: string): object | undefined {
   for (const field of BULKY_FIELDS) {
-    try {
-      const start = JSON.parse(`${head.slice(0, Math.max(head.search(field), 0))}}`) as object;
-      if ('tool_name' in start && !nestsDeeperThan(MAX_NESTING, start))
-        return { ...start, hookgate_cut: problem };
-    } catch {
-      // The field is not in the head, or not at its top level.
-    }
+    const start = fieldsBefore(head, field);
+    if (start && 'tool_name' in start) return { ...start, hookgate_cut: problem };
   }
   return undefined;
 }
