@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
-import type { ReplayReport } from '../policy/replay.js';
+import type { AuditFilter } from '../audit/filter.js';
+import type { RecordedDecision, ReplayReport } from '../policy/replay.js';
 import { validate } from '../validate.js';
+import { askHub } from './hub-access.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { createProgress, plural, printGroups } from './policy-report.js';
 import { stateOf } from './state-option.js';
@@ -10,7 +12,13 @@ interface Options {
   until?: string;
   user?: string;
   host?: string;
+  hub?: string;
   json?: boolean;
+}
+
+interface Page {
+  records: RecordedDecision[];
+  nextCursor?: string;
 }
 
 function print({ judged, changed, monitored, shortened, withoutInput, rules }: ReplayReport): void {
@@ -30,35 +38,53 @@ function print({ judged, changed, monitored, shortened, withoutInput, rules }: R
     console.log(`Not judged: ${plural(withoutInput, 'decision')} that never reached the policy.`);
 }
 
+/** The next page is on its way while one is judged. */
+async function* recordsOfHub(command: Command, filter: AuditFilter): AsyncGenerator<RecordedDecision> {
+  const given = Object.entries(filter).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const query = { ...Object.fromEntries(given), order: 'oldest', limit: '1000' };
+  const fetchPage = (cursor?: string) => {
+    const page = askHub<Page>(command, { path: '/v1/audit', query: cursor ? { ...query, cursor } : query });
+    // Its failure is met where it is awaited.
+    page.catch(() => {});
+    return page;
+  };
+  for (let next: Promise<Page> | undefined = fetchPage(); next; ) {
+    const { records, nextCursor }: Page = await next;
+    next = nextCursor ? fetchPage(nextCursor) : undefined;
+    yield* records;
+  }
+}
+
+async function* recordsOfMachine(command: Command, filter: AuditFilter): AsyncGenerator<RecordedDecision> {
+  const { openAuditReader } = await import('../audit/reader.js');
+  const audit = await openAuditReader(stateOf(command));
+  try {
+    yield* audit.stream({ ...filter, through: (await audit.head()).last });
+  } finally {
+    await audit.close();
+  }
+}
+
 async function replayAudit(
   source: string,
-  { since, until, user, host, json }: Options,
+  { since, until, user, host, hub, json }: Options,
   command: Command,
 ): Promise<void> {
-  const [{ auditFilterSchema }, { openAuditReader }, { replay }] = await Promise.all([
+  const [{ auditFilterSchema }, { replay }] = await Promise.all([
     import('../audit/filter.js'),
-    import('../audit/reader.js'),
     import('../policy/replay.js'),
   ]);
   const filter = validate(auditFilterSchema, { since, until, user, host, kind: 'decision' });
   const policy = await loadChosenPolicy(source, command);
-  const audit = await openAuditReader(stateOf(command));
   const progress = createProgress();
-  try {
-    const { last } = await audit.head();
-    const report = await replay(
-      audit.stream({ ...filter, through: last }),
-      policy,
-      ({ judged, changed }, seq) =>
-        progress.show(() => `Record ${seq} of ${last}: ${judged} judged, ${changed} changed`),
-    );
-    progress.clear();
-    if (report.changed > 0) process.exitCode = 1;
-    if (json) console.log(JSON.stringify(report));
-    else print(report);
-  } finally {
-    await audit.close();
-  }
+  const report = await replay((hub ? recordsOfHub : recordsOfMachine)(command, filter), policy, {
+    replaces: hub ? 'fleet' : 'local',
+    onProgress: ({ judged, changed }) => progress.show(() => `${judged} judged, ${changed} changed`),
+  });
+  progress.clear();
+  if (report.changed > 0) process.exitCode = 1;
+  if (json) console.log(JSON.stringify(report));
+  else print(report);
 }
 
 export function registerReplay(policy: Command): void {
@@ -68,6 +94,7 @@ export function registerReplay(policy: Command): void {
     .option('--until <time>', 'before this age, UTC date or time')
     .option('--user <name>', "only this user's calls")
     .option('--host <name>', "only this agent host's calls")
+    .option('--hub <url>', "try it as the fleet's policy on this hub's records, with your token in HOOKGATE_HUB_TOKEN")
     .option('--json', 'print JSON')
     .action(replayAudit);
 }

@@ -1,9 +1,14 @@
-import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
-import { loadChosenPolicy, opaOf, toolResolverOf, withOpaOption } from './policy-options.js';
+import { FleetPolicy } from '../fleet/policy/index.js';
+import { readPrivateKey } from '../fleet/policy/keys.js';
+import { signBundle } from '../fleet/policy/signatures.js';
+import { registerKeys } from './policy-keys.js';
+import { loadChosenPolicy, withOpaOption } from './policy-options.js';
+import { registerReleases } from './policy-releases.js';
 import { registerReplay } from './policy-replay.js';
 import { plural } from './policy-report.js';
+import { test } from './policy-test.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
 
@@ -16,48 +21,14 @@ async function init(directory: string): Promise<void> {
   hookgate serve --policy ${directory}   enforces it`);
 }
 
-async function test(directory: string, options: { json?: boolean }, command: Command): Promise<void> {
-  const [{ createJudge }, { runCases }, { runRegoTests }] = await Promise.all([
-    import('../policy/judge.js'),
-    import('../policy/cases.js'),
-    import('../policy/rego-tests.js'),
-  ]);
-  const policy = await loadChosenPolicy(directory, command);
-  if (!statSync(directory).isDirectory())
-    throw new HookgateError('invalid_config', `${directory} is not a directory, and a bundle has no tests.`);
-  const results = [
-    ...(await runCases(
-      directory,
-      await createJudge({ policy: { current: policy } }),
-      await toolResolverOf(command),
-    )),
-    ...(await runRegoTests(directory, policy.bundle, await opaOf(command))),
-  ];
-  if (results.length === 0)
-    throw new HookgateError(
-      'not_found',
-      `The policy loads, but ${directory} has no tests. They go in *_test.yaml or *_test.rego.`,
-    );
-
-  const failed = results.filter(({ failure }) => failure).length;
-  const skipped = results.filter((result) => result.skipped).length;
-  const passed = results.length - failed - skipped;
-  if (failed > 0) process.exitCode = 1;
-  if (options.json) return console.log(JSON.stringify({ passed, failed, skipped, results }));
-  for (const { file, name, failure, skipped: wasSkipped } of results) {
-    console.log(printable(`${failure ? 'FAIL' : wasSkipped ? 'skip' : 'ok  '}  ${file}  ${name}`));
-    if (failure) console.log(`      ${printable(failure)}`);
-  }
-  console.log(`\n${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ''}`);
-}
-
-async function build(directory: string, { output }: { output: string }, command: Command): Promise<void> {
+async function build(directory: string, { output, key }: { output: string; key?: string }, command: Command): Promise<void> {
   const [{ packBundle }, { writeFile }] = await Promise.all([
     import('../policy/bundle.js'),
     import('atomically'),
   ]);
   const policy = await loadChosenPolicy(directory, command);
-  await writeFile(output, await packBundle(policy.bundle)).catch((cause: unknown) => {
+  const archive = await packBundle(policy.bundle);
+  await writeFile(output, key ? await signBundle(archive, readPrivateKey(key)) : archive).catch((cause: unknown) => {
     throw new HookgateError('unavailable', `Cannot write ${output}: ${messageOf(cause)}`, { cause });
   });
   console.log(
@@ -90,11 +61,15 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
   const state = stateOf(command);
   const found = readPolicyStatus(state);
   if (!found) throw new HookgateError('not_found', `No gateway has run on ${state.path} yet.`);
-  if (found.failure) process.exitCode = 1;
-  if (options.json) return console.log(JSON.stringify(found));
+  const fleetPolicy = await FleetPolicy.open(state);
+  const { release: fleet, refusal: fleetProblem } = fleetPolicy.status();
+  if (found.failure ?? fleetProblem) process.exitCode = 1;
+  if (options.json) return console.log(JSON.stringify({ ...found, fleet, fleetProblem: fleetProblem?.reason }));
   console.log(
     `Source    ${found.source ?? 'the default pack'}\nRevision  ${found.revision}, since ${found.activatedAt}\nMode      ${found.mode}`,
   );
+  if (fleet) console.log(printable(`Fleet     release ${fleet.serial}, revision ${fleet.revision}`));
+  if (fleetProblem) console.log(printable(`Fleet     ${fleetProblem.reason}`));
   if (found.unguarded?.length) console.log(`Guard     not enforced: ${found.unguarded.join(', ')}`);
   if (found.failure)
     console.log(
@@ -103,7 +78,7 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
 }
 
 export function register(program: Command): void {
-  const policy = program.command('policy').description("write, test and build your organisation's policy");
+  const policy = program.command('policy').description("write, test, build and publish your organisation's policy");
   const json = ['--json', 'print JSON'] as const;
 
   policy
@@ -118,6 +93,7 @@ export function register(program: Command): void {
   withOpaOption(policy.command('build <dir>'))
     .description('write an OPA bundle that --policy accepts without opa')
     .requiredOption('-o, --output <file>', 'where to write it')
+    .option('--key <file>', 'sign it with this private key, as `opa build --signing-key` does')
     .action(build);
   withOpaOption(policy.command('rules [dir]'))
     .description("list the rules of a policy, or of the gateway's")
@@ -128,4 +104,6 @@ export function register(program: Command): void {
     .description('show which policy the gateway last loaded; exits 1 while an edit is broken')
     .option(...json)
     .action(status);
+  registerKeys(policy);
+  registerReleases(policy);
 }

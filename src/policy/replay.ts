@@ -13,6 +13,8 @@ export interface RecordedDecision {
   subject?: string;
   policyRevision?: string;
   input?: object;
+  fleetRevision?: string;
+  fleetInput?: object;
   shortened?: true;
   findings?: Finding[];
   notes?: Record<string, unknown>;
@@ -75,11 +77,25 @@ function causesOf(before: Finding[], after: Finding[]): Finding[] {
   ];
 }
 
+/** What the policies said of a call, whether or not break-glass then set it aside. */
+function findingsOf({ findings = [], notes }: RecordedDecision): Finding[] {
+  const ownRules = (notes?.policyRules ?? []) as string[];
+  return findings
+    .filter(({ rule }) => ownRules.includes(rule))
+    .map((finding) => (finding.waiver?.kind === 'break-glass' ? { ...finding, waiver: undefined } : finding));
+}
+
+export interface ReplayOptions {
+  /** Which of a call's two policies the new one stands in for. What the other said stays as it was recorded. */
+  replaces?: 'local' | 'fleet';
+  onProgress?: (report: ReplayReport, seq: number) => void;
+}
+
 /** Puts recorded inputs to a policy, and reports the verdicts that differ. Memory does not grow with the records. */
 export async function replay(
   records: AsyncIterable<RecordedDecision>,
   policy: Policy,
-  onProgress?: (report: ReplayReport, seq: number) => void,
+  { replaces = 'local', onProgress }: ReplayOptions = {},
 ): Promise<ReplayReport> {
   const report: ReplayReport = {
     revision: policy.revision,
@@ -92,26 +108,21 @@ export async function replay(
   };
   const tally = new Tally<Shift>();
 
-  async function judgeAgain({
-    seq,
-    subject,
-    policyRevision,
-    findings = [],
-    notes,
-    ...record
-  }: RecordedDecision): Promise<void> {
-    const input = record.input as PolicyInput;
-    const ownRules = (notes?.policyRules ?? []) as string[];
-    const before = findings.filter(({ rule }) => ownRules.includes(rule));
-    const after = await policy
-      .decide(policyRevision === policy.revision ? input : withPathsOf(policy, input))
+  async function judgeAgain(record: RecordedDecision): Promise<void> {
+    const { seq, subject } = record;
+    const revision = replaces === 'fleet' ? record.fleetRevision : record.policyRevision;
+    const input = ((replaces === 'fleet' && record.fleetInput) || record.input) as PolicyInput;
+    const before = findingsOf(record);
+    const said = await policy
+      .decide(revision === policy.revision ? input : withPathsOf(policy, input))
       .then(
         (verdict) => verdict.findings,
         (error: Error): Finding[] => [{ rule: '(policy failure)', effect: 'deny', reason: error.message }],
       );
+    const after = [...said, ...before.filter(({ source = 'local' }) => source !== replaces)];
     const [from, to] = [strongestEffect(before), strongestEffect(after)];
     report.judged += 1;
-    if (to === 'pass' && after.some(({ effect, waiver }) => effect !== 'allow' && waiver?.kind === 'monitor'))
+    if (to === 'pass' && said.some(({ effect, waiver }) => effect !== 'allow' && waiver?.kind === 'monitor'))
       report.monitored += 1;
     if (from === to) return;
     report.changed += 1;
