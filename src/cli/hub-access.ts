@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { HookgateError } from '../errors.js';
 import { ownUser } from '../own-user.js';
 import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
@@ -11,6 +11,17 @@ export interface HubRequest {
   id?: string;
   body?: object;
   query?: Record<string, string>;
+}
+
+/** For a command outside `hookgate hub`. */
+export function withHubOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--hub <url>', 'a hub elsewhere, with your token in HOOKGATE_HUB_TOKEN').env(
+        'HOOKGATE_HUB_URL',
+      ),
+    )
+    .addOption(new Option('--database <url>', "the hub's PostgreSQL").env('HOOKGATE_DATABASE_URL'));
 }
 
 async function overHttp(url: string, token: string, { path, id = '', body, query }: HubRequest) {

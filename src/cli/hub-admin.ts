@@ -64,7 +64,8 @@ function registerInvites(hub: Command): void {
       const { token } = await askHub<NewInvite>(command, { path: INVITES, body });
       console.log(token);
       if (!token.includes('.'))
-        console.error('This invite enrols for audit only, because the hub has no policy key yet.');
+        console.error(`Warning: this invite enrols for audit only, because the hub has no policy key yet. Its machines will never
+enforce a published policy. For that, run \`hookgate policy key FILE\` first, and then invite again.`);
     });
 
   const invites = hub.command('invites').description('list and withdraw invites');

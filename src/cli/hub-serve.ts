@@ -77,6 +77,7 @@ export async function serveHub(state: StateDirectory, flags: HubFlags): Promise<
 Administrator's token: ${state.file('admin.token')}
 
 Next:
+  hookgate policy key FILE   once, before the first invite, to make the key that signs the policy
   hookgate hub invite   here, to make an invite
   hookgate enroll ${proxy ?? server.url} INVITE   on each machine`);
 

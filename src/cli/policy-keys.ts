@@ -25,13 +25,21 @@ For each, make a new invite with \`hookgate hub invite\`, and run \`hookgate enr
   if (!keyIsNew) return;
   const { invites } = await askHub<{ invites: ListedInvite[] }>(command, { path: '/v1/fleet/invites' });
   for (const { id } of invites)
-    console.error(printable(`Warning: an earlier invite would enrol for audit only. Withdraw it: hookgate hub invites revoke ${id}`));
+    console.error(
+      printable(
+        `Warning: an earlier invite would enrol for audit only. Withdraw it: hookgate hub invites revoke ${id}`,
+      ),
+    );
 }
 
 function createKey(file: string): void {
   const key = newPolicyKey();
   try {
-    writeFileSync(file, key.export({ type: 'pkcs8', format: 'pem' }), { mode: 0o600, flag: 'wx', flush: true });
+    writeFileSync(file, key.export({ type: 'pkcs8', format: 'pem' }), {
+      mode: 0o600,
+      flag: 'wx',
+      flush: true,
+    });
     writeFileSync(`${file}.pub`, publicHalf(key).export({ type: 'spki', format: 'pem' }));
   } catch (cause) {
     throw new HookgateError('unavailable', `Cannot write the key: ${messageOf(cause)}`, { cause });
@@ -68,7 +76,9 @@ async function verify(file: string, options: { key: string }): Promise<void> {
 
 export function registerKeys(policy: Command): void {
   withHubOptions(policy.command('key <file>'))
-    .description("give the hub the public half of the fleet's policy key, which is made if the file does not exist")
+    .description(
+      "give the hub the public half of the fleet's policy key, which is made if the file does not exist",
+    )
     .action(giveKey);
   policy
     .command('verify <bundle>')

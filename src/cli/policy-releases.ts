@@ -10,11 +10,11 @@ import { signBundle, SIGNATURES_FILE, verifyBundle } from '../fleet/policy/signa
 import { digestOf, MAX_BUNDLE_BYTES, PATHS, RINGS, type ReleaseList, type Ring } from '../fleet/protocol.js';
 import { packBundle, revisionOf, unpackBundle, unpackFiles } from '../policy/bundle.js';
 import { askHub, withHubOptions } from './hub-access.js';
-import { table } from './hub-admin.js';
 import { warnOfAuditOnly } from './policy-keys.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { plural } from './policy-report.js';
 import { describeResult, runTests } from './policy-test.js';
+import { table } from './table.js';
 
 interface Options {
   key: string;
@@ -39,7 +39,9 @@ async function release(
   await askHub(command, { path: PATHS.releases, body });
 
   const { ring, revision, rollbackTo } = draft;
-  const what = rollbackTo ? `brings back release ${rollbackTo} (revision ${revision})` : `sends revision ${revision}`;
+  const what = rollbackTo
+    ? `brings back release ${rollbackTo} (revision ${revision})`
+    : `sends revision ${revision}`;
   console.log(`Release ${serial} ${what} to ${ring === 'all' ? 'all machines' : 'the canaries'}.`);
   if (ring === 'canary' && !rollbackTo)
     console.log(`When it has proved itself: hookgate policy promote ${serial} --key FILE`);
@@ -62,7 +64,9 @@ async function publish(source: string, options: Options, command: Command): Prom
     const results = await runTests(source, policy, command);
     const failed = results.filter(({ failure }) => failure);
     if (failed.length > 0) {
-      console.log(`${failed.map(describeResult).join('\n')}\n\n${plural(failed.length, 'test')} failed. Nothing was published.`);
+      console.log(
+        `${failed.map(describeResult).join('\n')}\n\n${plural(failed.length, 'test')} failed. Nothing was published.`,
+      );
       process.exitCode = 1;
       return;
     }
@@ -74,7 +78,12 @@ async function publish(source: string, options: Options, command: Command): Prom
   if (bundle.length > MAX_BUNDLE_BYTES)
     throw new HookgateError('too_large', `The bundle is larger than ${MAX_BUNDLE_BYTES / 2 ** 20} MiB.`);
   const revision = revisionOf(await unpackBundle(bundle));
-  await release(command, key, () => ({ ring: options.ring ?? 'all', revision, digest: digestOf(bundle) }), bundle);
+  await release(
+    command,
+    key,
+    () => ({ ring: options.ring ?? 'all', revision, digest: digestOf(bundle) }),
+    bundle,
+  );
 }
 
 async function list({ json }: { json?: boolean }, command: Command): Promise<void> {

@@ -48,7 +48,7 @@ async function* recordsOfHub(command: Command, filter: AuditFilter): AsyncGenera
     page.catch(() => {});
     return page;
   };
-  for (let next: Promise<Page> | undefined = fetchPage(); next; ) {
+  for (let next: Promise<Page> | undefined = fetchPage(); next;) {
     const { records, nextCursor }: Page = await next;
     next = nextCursor ? fetchPage(nextCursor) : undefined;
     yield* records;
@@ -94,7 +94,10 @@ export function registerReplay(policy: Command): void {
     .option('--until <time>', 'before this age, UTC date or time')
     .option('--user <name>', "only this user's calls")
     .option('--host <name>', "only this agent host's calls")
-    .option('--hub <url>', "try it as the fleet's policy on this hub's records, with your token in HOOKGATE_HUB_TOKEN")
+    .option(
+      '--hub <url>',
+      "try it as the fleet's policy on this hub's records, with your token in HOOKGATE_HUB_TOKEN",
+    )
     .option('--json', 'print JSON')
     .action(replayAudit);
 }

@@ -21,16 +21,22 @@ async function init(directory: string): Promise<void> {
   hookgate serve --policy ${directory}   enforces it`);
 }
 
-async function build(directory: string, { output, key }: { output: string; key?: string }, command: Command): Promise<void> {
+async function build(
+  directory: string,
+  { output, key }: { output: string; key?: string },
+  command: Command,
+): Promise<void> {
   const [{ packBundle }, { writeFile }] = await Promise.all([
     import('../policy/bundle.js'),
     import('atomically'),
   ]);
   const policy = await loadChosenPolicy(directory, command);
   const archive = await packBundle(policy.bundle);
-  await writeFile(output, key ? await signBundle(archive, readPrivateKey(key)) : archive).catch((cause: unknown) => {
-    throw new HookgateError('unavailable', `Cannot write ${output}: ${messageOf(cause)}`, { cause });
-  });
+  await writeFile(output, key ? await signBundle(archive, readPrivateKey(key)) : archive).catch(
+    (cause: unknown) => {
+      throw new HookgateError('unavailable', `Cannot write ${output}: ${messageOf(cause)}`, { cause });
+    },
+  );
   console.log(
     `Wrote ${output}: revision ${policy.revision}, ${plural(Object.keys(policy.catalog).length, 'rule')}`,
   );
@@ -64,7 +70,8 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
   const fleetPolicy = await FleetPolicy.open(state);
   const { release: fleet, refusal: fleetProblem } = fleetPolicy.status();
   if (found.failure ?? fleetProblem) process.exitCode = 1;
-  if (options.json) return console.log(JSON.stringify({ ...found, fleet, fleetProblem: fleetProblem?.reason }));
+  if (options.json)
+    return console.log(JSON.stringify({ ...found, fleet, fleetProblem: fleetProblem?.reason }));
   console.log(
     `Source    ${found.source ?? 'the default pack'}\nRevision  ${found.revision}, since ${found.activatedAt}\nMode      ${found.mode}`,
   );
@@ -78,7 +85,9 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
 }
 
 export function register(program: Command): void {
-  const policy = program.command('policy').description("write, test, build and publish your organisation's policy");
+  const policy = program
+    .command('policy')
+    .description("write, test, build and publish your organisation's policy");
   const json = ['--json', 'print JSON'] as const;
 
   policy

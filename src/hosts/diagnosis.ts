@@ -1,4 +1,5 @@
 import { HookgateError, messageOf } from '../errors.js';
+import { readOpening } from '../policy/break-glass.js';
 import { readPolicyStatus, type PolicyStatus } from '../policy/status.js';
 import { RunningGateway } from '../running-gateway.js';
 import { openConnection, type Connection, type Machine } from './connection.js';
@@ -31,6 +32,14 @@ export async function diagnose(machine: Machine, allHosts: readonly Host[]): Pro
       error(
         `The policy in ${policy.source} did not load, so revision ${policy.revision} is still in force: ${policy.failure.message}`,
         'Mend it. The gateway loads it again by itself.',
+      ),
+    );
+  const opening = readOpening(machine.state);
+  if (opening)
+    problems.push(
+      error(
+        `Break-glass sets the policy aside until ${opening.expires}. ${opening.by} opened it: ${opening.reason}`,
+        'To end it now: hookgate break-glass close',
       ),
     );
   if (policy?.mode === 'monitor')

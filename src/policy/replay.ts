@@ -113,12 +113,10 @@ export async function replay(
     const revision = replaces === 'fleet' ? record.fleetRevision : record.policyRevision;
     const input = ((replaces === 'fleet' && record.fleetInput) || record.input) as PolicyInput;
     const before = findingsOf(record);
-    const said = await policy
-      .decide(revision === policy.revision ? input : withPathsOf(policy, input))
-      .then(
-        (verdict) => verdict.findings,
-        (error: Error): Finding[] => [{ rule: '(policy failure)', effect: 'deny', reason: error.message }],
-      );
+    const said = await policy.decide(revision === policy.revision ? input : withPathsOf(policy, input)).then(
+      (verdict) => verdict.findings,
+      (error: Error): Finding[] => [{ rule: '(policy failure)', effect: 'deny', reason: error.message }],
+    );
     const after = [...said, ...before.filter(({ source = 'local' }) => source !== replaces)];
     const [from, to] = [strongestEffect(before), strongestEffect(after)];
     report.judged += 1;

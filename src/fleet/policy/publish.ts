@@ -49,7 +49,10 @@ export function promotion(history: History, serial?: number): Draft {
   if (ring === 'all')
     throw new HookgateError('conflict', `Release ${serial ?? newest.serial} went to all machines already.`);
   if (serial !== undefined && serial !== newest.serial)
-    throw new HookgateError('conflict', `The canaries no longer run release ${serial}, but ${newest.serial}.`);
+    throw new HookgateError(
+      'conflict',
+      `The canaries no longer run release ${serial}, but ${newest.serial}.`,
+    );
   return { ring: 'all', revision, digest };
 }
 
@@ -62,7 +65,10 @@ function predecessor(history: History, ring: Ring): ReleaseNote {
     if (note.revision !== seen[0]?.revision) return note;
     if (note.rollbackTo) before = note.rollbackTo + 1;
   }
-  throw new HookgateError('not_found', `The ring "${ring}" has no earlier policy. Publish a mended one instead.`);
+  throw new HookgateError(
+    'not_found',
+    `The ring "${ring}" has no earlier policy. Publish a mended one instead.`,
+  );
 }
 
 /** Without a `ring`, it is that of the newest release. */
