@@ -58,6 +58,7 @@ const { outputs } = await bundle({
     'audit-verify-worker': 'src/audit/verify-worker.ts',
     'audit-write-worker': 'src/audit/write-worker.ts',
     'hub-index-worker': 'src/fleet/hub/index-worker.ts',
+    'hub-verify-worker': 'src/fleet/hub/verify-worker.ts',
     'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
   outdir: 'dist',

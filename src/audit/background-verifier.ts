@@ -13,10 +13,12 @@ export const verifierStatusSchema = z.object({
 });
 export type VerifierStatus = z.infer<typeof verifierStatusSchema>;
 
+export type VerifyingThread = Thread<{ verify(): Pick<Verification, 'intact' | 'records' | 'problems'> }>;
+
 /** Verifies the whole log on request. That reads every record, so it has a thread to itself while it runs. */
 export class BackgroundVerifier {
   status: VerifierStatus = { running: false };
-  readonly #thread: Thread<{ verify(): Verification }>;
+  readonly #thread: VerifyingThread;
 
   constructor(state: StateDirectory) {
     this.#thread = new Thread('audit-verify-worker.js', state.path);
@@ -33,13 +35,18 @@ export class BackgroundVerifier {
   }
 
   async #verify(): Promise<void> {
-    const time = new Date().toISOString();
-    const { intact, records, problems } = await this.#thread.call('verify').catch((error: unknown) => ({
-      intact: false,
-      records: 0,
-      problems: [`The check could not finish: ${messageOf(error)}`],
-    }));
-    await this.#thread.stop();
-    this.status = { running: false, last: { time, intact, records, problems } };
+    this.status = { running: false, last: await verifyIn(this.#thread) };
   }
+}
+
+/** Never rejects, and leaves the thread stopped. */
+export async function verifyIn(thread: VerifyingThread): Promise<VerifierStatus['last']> {
+  const time = new Date().toISOString();
+  const { intact, records, problems } = await thread.call('verify').catch((error: unknown) => ({
+    intact: false,
+    records: 0,
+    problems: [`The check could not finish: ${messageOf(error)}`],
+  }));
+  await thread.stop();
+  return { time, intact, records, problems };
 }

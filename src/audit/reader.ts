@@ -4,7 +4,7 @@ import type { StateDirectory } from '../state.js';
 import { DATABASE_FILE } from './files.js';
 import type { AuditFilter, AuditQuery } from './filter.js';
 import type { AuditRecord, StoredRecord } from './record.js';
-import { readRecord } from './search.js';
+import { readRecord, type StoredPage } from './search.js';
 import type { AuditStore, LogHead } from './store.js';
 import type { AuditSummary, Buckets } from './summary.js';
 
@@ -27,6 +27,11 @@ export class AuditReader {
 
   summary(buckets: Buckets): Promise<AuditSummary> {
     return this.store.summary(buckets);
+  }
+
+  /** Like `query`, with each record's exact text and its place in the store. */
+  storedPage(query: AuditQuery): Promise<StoredPage> {
+    return this.store.page(query);
   }
 
   /** One page, newest first unless the query says otherwise. */

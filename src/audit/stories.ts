@@ -20,7 +20,7 @@ export async function wholeStories(reader: AuditReader, records: AuditRecord[]):
     });
     for await (const record of related) all.set(record.seq, record);
   }
-  return storiesOf([...all.values()]);
+  return storiesOf([...all.values()].sort((left, right) => left.seq - right.seq));
 }
 
 /** The newest `limit` stories that have a matching record. A story is on the page of its newest match. */

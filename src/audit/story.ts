@@ -29,10 +29,10 @@ function storyOf(records: Story['records']): Story {
   };
 }
 
-/** Oldest first. */
+/** Takes the records oldest first. On a hub that is not the order of `seq`, which each log counts for itself. */
 export function storiesOf(records: AuditRecord[]): Story[] {
   const groups = new Map<string, Story['records']>();
-  for (const record of records.toSorted((left, right) => left.seq - right.seq)) {
+  for (const record of records) {
     const group = groups.get(storyKey(record));
     if (group) group.push(record);
     else groups.set(storyKey(record), [record]);

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { ApprovalList, ApprovalRequest, ListedApproval } from '../../plugins/approvals/schema.js';
 import { HookgateError } from '../errors.js';
+import { isReserved } from '../hooks/finding.js';
 import { RunningGateway } from '../running-gateway.js';
-import type { StateDirectory } from '../state.js';
+import { hubOption, wantsHub } from './hub-option.js';
 import { stateOf } from './state-option.js';
 import { printable } from './terminal.js';
 
@@ -19,7 +20,10 @@ interface ListOptions {
 }
 
 export function register(program: Command): void {
-  const approvals = program.command('approvals').description('decide the calls that are held for a person');
+  const approvals = program
+    .command('approvals')
+    .description('decide the calls that are held for a person')
+    .addOption(hubOption());
   approvals
     .command('list')
     .description('list the pending approvals')
@@ -27,13 +31,13 @@ export function register(program: Command): void {
     .option('--watch', 'keep printing changes; meanwhile calls wait up to 45 s for a decision')
     .option('--json', 'print JSON; with --watch, one approval a line')
     .action((options: ListOptions, command: Command) =>
-      (options.watch ? watch : list)(stateOf(command), options),
+      (options.watch ? watch : list)(deskOf(command), options),
     );
   approvals
     .command('show <id>')
     .description('show a call whole, with what it would touch')
     .action(async (id: string, _options: unknown, command: Command) =>
-      console.log(whole(await find(stateOf(command), id))),
+      console.log(whole(await find(deskOf(command), id))),
     );
 
   const decision = (verb: string, description: string) =>
@@ -42,31 +46,34 @@ export function register(program: Command): void {
       .description(description)
       .option('--note <text>', 'why, for the audit')
       .action((id: string, options: { note?: string; session?: boolean }, command: Command) =>
-        decide(stateOf(command), verb, id, options),
+        decide(deskOf(command), verb, id, options),
       );
   decision('approve', 'let the call run once').option('--session', 'let it run for the rest of its session');
   decision('reject', 'refuse the call; the agent is told the note');
   decision('revoke', 'withdraw a grant');
 }
 
-function fetchList(state: StateDirectory, query: string): Promise<ApprovalList> {
-  return new RunningGateway(state).request(
-    'admin',
-    `/v1/approvals?${query}`,
-    undefined,
-    2000 * WATCH_SECONDS,
-  );
+/** Sends a request to whoever keeps the approvals: this machine's gateway, or a hub. */
+type Desk = <Reply>(path: string, body?: object) => Promise<Reply>;
+
+function deskOf(command: Command): Desk {
+  return async (path, body) =>
+    wantsHub(command)
+      ? (await import('./hub-access.js')).askHub(command, { path, body })
+      : new RunningGateway(stateOf(command)).request('admin', path, body, 2000 * WATCH_SECONDS);
 }
 
-async function list(state: StateDirectory, { all, json }: ListOptions): Promise<void> {
-  const { approvals } = await fetchList(state, `status=${all ? 'all' : 'pending'}`);
+const fetchList = (desk: Desk, query: string) => desk<ApprovalList>(`/v1/approvals?${query}`);
+
+async function list(desk: Desk, { all, json }: ListOptions): Promise<void> {
+  const { approvals } = await fetchList(desk, `status=${all ? 'all' : 'pending'}`);
   if (json) console.log(JSON.stringify({ approvals }, undefined, 2));
   else
     console.log(approvals.map(summary).join('\n\n') || (all ? 'No approvals.' : 'No approvals are pending.'));
 }
 
-async function watch(state: StateDirectory, { all, json }: ListOptions): Promise<void> {
-  const poll = (version: string) => fetchList(state, `status=all&wait=${WATCH_SECONDS}&version=${version}`);
+async function watch(desk: Desk, { all, json }: ListOptions): Promise<void> {
+  const poll = (version: string) => fetchList(desk, `status=all&wait=${WATCH_SECONDS}&version=${version}`);
   let latest = await poll('');
   let seen = statuses(latest.approvals.filter(({ status }) => !all && status !== 'pending'));
   console.error('Watching. Decide in another terminal with: hookgate approvals approve ID');
@@ -81,7 +88,7 @@ async function watch(state: StateDirectory, { all, json }: ListOptions): Promise
       isReachable = true;
     } catch (error) {
       if (!(error instanceof HookgateError) || error.code !== 'unavailable') throw error;
-      if (isReachable) console.error('The gateway has gone. Waiting for it to come back.');
+      if (isReachable) console.error(`${printable(error.message)} Waiting for it to come back.`);
       isReachable = false;
       await sleep(RECONNECT_MS);
     }
@@ -90,8 +97,8 @@ async function watch(state: StateDirectory, { all, json }: ListOptions): Promise
 
 const statuses = (approvals: ListedApproval[]) => new Map(approvals.map(({ id, status }) => [id, status]));
 
-async function find(state: StateDirectory, id: string): Promise<ApprovalRequest> {
-  const approval = (await fetchList(state, 'status=all')).approvals.find((each) => each.id === id);
+async function find(desk: Desk, id: string): Promise<ApprovalRequest> {
+  const approval = (await fetchList(desk, 'status=all')).approvals.find((each) => each.id === id);
   if (approval) return approval;
   throw new HookgateError(
     'not_found',
@@ -130,18 +137,18 @@ async function confirmWarnings(approval: ApprovalRequest): Promise<void> {
 }
 
 async function decide(
-  state: StateDirectory,
+  desk: Desk,
   verb: string,
   id: string,
   { note, session }: { note?: string; session?: boolean },
 ): Promise<void> {
-  if (verb === 'approve' && process.stdin.isTTY) await confirmWarnings(await find(state, id));
+  if (verb === 'approve' && process.stdin.isTTY) await confirmWarnings(await find(desk, id));
   const { ownUser } = await import('../own-user.js');
-  const approval = await new RunningGateway(state).request<ApprovalRequest>(
-    'admin',
-    `/v1/approvals/${encodeURIComponent(id)}/${verb}`,
-    { by: ownUser(), note, scope: session ? 'session' : undefined },
-  );
+  const approval = await desk<ApprovalRequest>(`/v1/approvals/${encodeURIComponent(id)}/${verb}`, {
+    by: ownUser(),
+    note,
+    scope: session ? 'session' : undefined,
+  });
   console.log(summary(approval));
   if (verb === 'approve')
     console.log(
@@ -149,15 +156,18 @@ async function decide(
     );
 }
 
-function heading({ id, status, requestedAt, user, host, cwd }: ApprovalRequest): string {
-  return `${id}  ${status}  ${requestedAt.slice(0, 19)}Z  ${user} on ${host} in ${cwd}`;
+function heading({ id, status, requestedAt, user, host, cwd, machine }: ApprovalRequest): string {
+  return `${id}  ${status}  ${requestedAt.slice(0, 19)}Z  ${user} on ${host}${machine ? ` at ${machine.name}` : ''} in ${cwd}`;
 }
 
-function reasons({ findings, warnings, decision, earlierRejection }: ApprovalRequest): string[] {
+function reasons({ findings, warnings, decision, earlierRejection, machine }: ApprovalRequest): string[] {
   const signed = (what: string, given: ApprovalRequest['decision']) =>
     given ? [`  ${what} by ${given.by}${given.note ? `: ${given.note}` : ''}`] : [];
   return [
     ...findings.map(({ rule, reason }) => `  [${rule}] ${reason}`),
+    ...(isReserved(findings) && !machine
+      ? ["  Only the hub's administrators decide this one, with --hub."]
+      : []),
     ...warnings.map((warning) => `  WARNING: ${warning}`),
     ...signed('rejected before', earlierRejection),
     ...signed(decision?.scope === 'session' ? 'granted for the session' : 'decided', decision),

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { HookgateError } from '../errors.js';
 import { ownUser } from '../own-user.js';
 import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
+import { readEnrolment } from '../fleet/sidecar/enrolment.js';
 import type { HubExchange } from '../server/hub/route.js';
 import { stateOf } from './state-option.js';
 
@@ -53,21 +54,28 @@ async function onDatabase(url: string, { path, id, body, query = {} }: HubReques
   }
 }
 
-/** Finds the hub by `--hub`, else by its database, else by the state directory that it runs on. */
-export async function askHub<Reply>(command: Command, request: HubRequest): Promise<Reply> {
-  const { hub, database } = command.optsWithGlobals<{ hub?: string; database?: string }>();
-  if (database && !hub) return (await onDatabase(database, request)) as Reply;
-
+/** The hub that `--hub` names, or else the one that runs on the state directory, and the token for it. */
+export function findHub(command: Command): { url: string; token: string } {
+  const { hub } = command.optsWithGlobals<{ hub?: string | true }>();
   const state = stateOf(command);
-  const url = hub ?? state.read(HUB_ADDRESS_FILE);
+  const own = state.read(HUB_ADDRESS_FILE);
+  // `--hub` without an address.
+  const url = hub === true ? process.env.HOOKGATE_HUB_URL || own || readEnrolment(state)?.hub : (hub ?? own);
   if (!url)
     throw new HookgateError(
       'unavailable',
       `No hub answers for ${state.path}. Name its --state-dir, its --database, or its address with --hub.`,
     );
   // This directory's token is for this directory's hub, and is never sent to another.
-  const token =
-    process.env.HOOKGATE_HUB_TOKEN || (url === state.read(HUB_ADDRESS_FILE) && state.read('admin.token'));
+  const token = process.env.HOOKGATE_HUB_TOKEN || (url === own && state.read('admin.token'));
   if (!token) throw new HookgateError('unauthorized', 'Put your token for the hub in HOOKGATE_HUB_TOKEN.');
-  return (await overHttp(url, token.trim(), request)) as Reply;
+  return { url, token: token.trim() };
+}
+
+/** Finds the hub by `--hub`, else by its database, else by the state directory that it runs on. */
+export async function askHub<Reply>(command: Command, request: HubRequest): Promise<Reply> {
+  const { hub, database } = command.optsWithGlobals<{ hub?: string | true; database?: string }>();
+  if (database && !hub) return (await onDatabase(database, request)) as Reply;
+  const { url, token } = findHub(command);
+  return (await overHttp(url, token, request)) as Reply;
 }

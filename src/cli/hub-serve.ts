@@ -75,6 +75,7 @@ export async function serveHub(state: StateDirectory, flags: HubFlags): Promise<
     else state.write(HUB_ADDRESS_FILE, server.url);
     console.log(`Hookgate's hub is listening on ${server.url}
 Administrator's token: ${state.file('admin.token')}
+Console: ${proxy ?? server.url}/console
 
 Next:
   hookgate policy key FILE   once, before the first invite, to make the key that signs the policy

@@ -16,6 +16,7 @@ const COMMANDS: Commands = {
   console: () => import('./console.js'),
   approvals: () => import('./approvals.js'),
   audit: () => import('./audit/index.js'),
+  report: () => import('./report.js'),
   hub: () => import('./hub.js'),
   enroll: () => import('./enroll.js'),
   unenroll: () => import('./enroll.js'),

@@ -1,3 +1,8 @@
+import { IS_HUB } from './server.js';
+
+const NO_ANSWER = IS_HUB
+  ? 'The hub does not answer.'
+  : 'The gateway does not answer. Start it with: hookgate serve';
 const TOKEN_KEY = 'hookgate.session';
 
 export const sessionToken = () => localStorage.getItem(TOKEN_KEY);
@@ -26,9 +31,12 @@ export async function request<Reply>(
     cache: 'no-store',
     signal,
   }).catch(() => {
-    throw new Error('The gateway does not answer. Start it with: hookgate serve');
+    throw new Error(NO_ANSWER);
   });
-  const reply = (await response.json()) as Reply & { detail: string };
+  // A proxy answers in its own words while no replica does.
+  const reply = (await response.json().catch(() => {
+    throw new Error(NO_ANSWER);
+  })) as Reply & { detail: string };
   if (response.ok) return reply;
   if (response.status === 401 && token === sessionToken()) keepToken();
   throw new Error(reply.detail);

@@ -2,12 +2,15 @@ import { useRef, useState } from 'preact/hooks';
 import type { ApprovalList, ListedApproval } from '../../plugins/approvals/schema.js';
 import type { AuditPage, AuditRecord } from '../audit/index.js';
 import { messageOf } from '../errors.js';
+import type { Fleet } from '../fleet/hub/overview.js';
 import type { Status } from '../server/routes/overview.js';
 import { request } from './api.js';
-import { sleep, useAction, useLoop, type Loaded } from './hooks.js';
+import { sleep, useAction, useLoop, usePolled, type Loaded } from './hooks.js';
+import { noteOrigins, placeOf } from './server.js';
 
 const WATCH_SECONDS = 25;
 const PAUSE_MS = 1000;
+const FLEET_MS = 10_000;
 const PAGE_SIZE = 100;
 
 /** What every page is given. */
@@ -39,6 +42,8 @@ export function useApprovals(): ListedApproval[] | undefined {
   return list?.approvals;
 }
 
+export const useFleet = () => usePolled<Fleet>('/v1/fleet', FLEET_MS);
+
 export interface Feed extends Loaded<AuditRecord[]> {
   /** Present while there are older records. */
   loadOlder?: () => void;
@@ -51,24 +56,27 @@ export function useRecords(filter: string, lastSeq: number, isPaused = false): F
   >({});
   const current = state.filter === filter ? state : {};
   const older = useAction();
-  const page = (more: string, signal?: AbortSignal) =>
-    request<AuditPage>(`/v1/audit?limit=${PAGE_SIZE}&${filter}&${more}`, { signal });
+  async function page(more: string, signal?: AbortSignal): Promise<AuditPage> {
+    const loaded = await request<AuditPage>(`/v1/audit?limit=${PAGE_SIZE}&${filter}&${more}`, { signal });
+    noteOrigins(loaded);
+    return loaded;
+  }
 
   async function refresh(signal: AbortSignal): Promise<(old: typeof state) => typeof state> {
     if (current.through !== undefined) {
       // Only what was written since the last look is searched, however large the log is.
       const added = await page(`order=oldest&cursor=${current.through}`, signal);
-      const through = Math.max(lastSeq, added.records.at(-1)?.seq ?? 0);
+      const through = Math.max(lastSeq, placeOf(added.records.at(-1)));
       if (!added.nextCursor)
         return ({ records = [], nextCursor }) => {
           const all = [...added.records.toReversed(), ...records];
           const kept = all.slice(0, Math.max(records.length, 5 * PAGE_SIZE));
-          const cursor = kept.length < all.length ? String(kept.at(-1)?.seq) : nextCursor;
+          const cursor = kept.length < all.length ? String(placeOf(kept.at(-1))) : nextCursor;
           return { filter, through, records: kept, nextCursor: cursor };
         };
     }
     const newest = await page('', signal);
-    return () => ({ ...newest, filter, through: Math.max(lastSeq, newest.records[0]?.seq ?? 0) });
+    return () => ({ ...newest, filter, through: Math.max(lastSeq, placeOf(newest.records[0])) });
   }
 
   useLoop(filter, async (signal) => {

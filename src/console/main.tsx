@@ -3,23 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { sessionToken, signIn } from './api.js';
 import { useAction, useWindowEvent } from './hooks.js';
 import { Shell } from './shell.js';
-
-function SignedOut({ problem }: { problem?: string }) {
-  return (
-    <main class="signed-out">
-      <img src="/console/icon.svg" alt="" width="40" height="40" />
-      <h1>Sign in to Hookgate</h1>
-      {problem && (
-        <p class="notice deny" role="alert">
-          {problem}
-        </p>
-      )}
-      <p>Run this on the gateway's machine. It opens the console through a link that works once.</p>
-      <pre class="code">hookgate console</pre>
-      <p class="muted">A session ends when the gateway restarts.</p>
-    </main>
-  );
-}
+import { SignedOut } from './sign-in.js';
 
 const codeInLink = () => new URLSearchParams(location.hash.slice(1)).get('code');
 
@@ -37,7 +21,7 @@ function App() {
   useEffect(followLink, []);
 
   if (isBusy || codeInLink()) return null;
-  return token ? <Shell key={token} /> : <SignedOut problem={error} />;
+  return token ? <Shell key={token} /> : <SignedOut problem={error} run={run} />;
 }
 
 render(<App />, document.querySelector('#app') as Element);

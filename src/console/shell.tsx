@@ -7,10 +7,13 @@ import { useApprovals, type Live } from './live.js';
 import { navigate, pageUrl, useLocation } from './location.js';
 import { Activity } from './pages/activity.js';
 import { Approvals } from './pages/approvals.js';
+import { Fleet } from './pages/fleet.js';
 import { Overview } from './pages/overview.js';
 import { Policy } from './pages/policy.js';
+import { Releases } from './pages/releases.js';
 import { Session } from './pages/session.js';
 import { Empty, Notice } from './parts/basics.js';
+import { IS_HUB } from './server.js';
 
 const STATUS_MS = 1500;
 
@@ -18,9 +21,10 @@ const PAGES = new Map<string, { title: string; Page: ComponentType<Live>; under?
   ['overview', { title: 'Overview', Page: Overview }],
   ['activity', { title: 'Activity', Page: Activity }],
   ['approvals', { title: 'Approvals', Page: Approvals }],
-  ['policy', { title: 'Policy', Page: Policy }],
+  ['policy', { title: 'Policy', Page: IS_HUB ? Releases : Policy }],
   ['session', { title: 'Session', Page: Session, under: 'activity' }],
 ]);
+if (IS_HUB) PAGES.set('fleet', { title: 'Fleet', Page: Fleet });
 const TABS = [...PAGES].filter(([, { under }]) => !under);
 
 const NotFound = () => <Empty title="There is no such page">Choose one of the pages above.</Empty>;
@@ -54,7 +58,7 @@ export function Shell() {
       <header class="top">
         <a class="brand" href={pageUrl('overview')}>
           <img src="/console/icon.svg" alt="" width="22" height="22" />
-          Hookgate
+          {IS_HUB ? 'Hookgate hub' : 'Hookgate'}
         </a>
         <nav aria-label="Pages">
           {TABS.map(([name, tab], index) => (
@@ -70,9 +74,13 @@ export function Shell() {
         </nav>
         <span
           class={`dot ${error ? 'deny' : 'allow'}`}
-          title="While the console is open, calls that need approval wait for you"
+          title={
+            status?.readOnly
+              ? 'A viewer can read, and cannot decide'
+              : 'While the console is open, calls that need approval wait for you'
+          }
         >
-          {error ? 'Offline' : 'Watching'}
+          {error ? 'Offline' : status?.readOnly ? 'Viewer' : 'Watching'}
         </span>
         <button class="plain" onClick={signOut}>
           Sign out<span class="wide"> {status?.name}</span>
@@ -84,7 +92,7 @@ export function Shell() {
         <Notice
           tone="ask"
           title="The latest edit of the policy does not load, so the last good one is in force."
-          text={status?.policy.failure}
+          text={status?.policy?.failure}
         />
         {status && approvals && <Page status={status} approvals={approvals} query={query} />}
       </main>

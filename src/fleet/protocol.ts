@@ -20,6 +20,9 @@ export const PATHS = {
   useApproval: '/v1/machine/approvals/:id/use',
 
   fleet: '/v1/fleet',
+  /** GET what verification starts from, and then the records as they are stored. */
+  evidence: '/v1/fleet/evidence',
+  evidenceRows: '/v1/fleet/evidence/rows',
   /** GET lists them. POST publishes, promotes or rolls back: each is a newly signed note. */
   releases: '/v1/fleet/releases',
   /** POST `{policyKey}`, so that invites carry it before the first release. */

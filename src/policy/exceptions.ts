@@ -1,13 +1,36 @@
 import { resolve } from 'node:path/posix';
+import * as z from 'zod';
 import { isWithin } from '../facts/place.js';
 import type { CommandFact } from '../facts/schema.js';
 import type { PolicyInput } from './input.js';
-import type { Exception } from './settings.js';
+import type { Exception, Settings } from './settings.js';
 
 const DAY_MS = 86_400_000;
 
 export function expiryOf({ expires }: Exception): number {
   return Date.parse(expires) + (expires.includes('T') ? 0 : DAY_MS);
+}
+
+const text = z.string().optional();
+
+/** An exception as people are shown it. */
+export const listedExceptionSchema = z.object({
+  rule: z.string(),
+  owner: z.string(),
+  reason: z.string(),
+  expiresAt: z.iso.datetime(),
+  scope: z.object({ user: text, workspace: text, command: text, path: text }),
+});
+export type ListedException = z.infer<typeof listedExceptionSchema>;
+
+/** Those that expire soonest come first. */
+export function listExceptions({ exceptions }: Pick<Settings, 'exceptions'>): ListedException[] {
+  const listed = exceptions.map((exception) => {
+    const { rule, owner, reason, user, workspace, command, path } = exception;
+    const expiresAt = new Date(expiryOf(exception)).toISOString();
+    return { rule, owner, reason, expiresAt, scope: { user, workspace, command, path } };
+  });
+  return listed.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
 }
 
 const withHome = (path: string, home: string) => path.replace(/^~(?=\/|$)/, () => home);

@@ -5,6 +5,7 @@ import { HookgateError, messageOf } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { packBundle } from './bundle.js';
 import { isPolicyFile } from './directory.js';
+import { listExceptions, type ListedException } from './exceptions.js';
 import { loadPolicy } from './load.js';
 import type { Policy } from './policy.js';
 import { modeOf } from './settings.js';
@@ -20,6 +21,8 @@ export interface PolicyActivation {
   source?: string;
   mode: PolicyStatus['mode'];
   unguarded?: PolicyStatus['unguarded'];
+  /** Recorded, so that a report can say which were in force at any time. */
+  exceptions?: ListedException[];
 }
 
 export interface LivePolicyOptions {
@@ -139,7 +142,13 @@ export class LivePolicy {
     const modes = { mode: settings.mode, ...(lax.length > 0 && { unguarded: lax.toSorted() }) };
     if (source !== undefined)
       await writeFile(state.file(ACTIVE_BUNDLE_FILE), await packBundle(policy.bundle), { mode: 0o600 });
-    await this.options.onActivate({ revision, previousRevision: this.status?.revision, source, ...modes });
+    await this.options.onActivate({
+      revision,
+      previousRevision: this.status?.revision,
+      source,
+      ...modes,
+      ...(settings.exceptions.length > 0 && { exceptions: listExceptions(settings) }),
+    });
     this.current = policy;
     this.#filesWithContent = filesWithContent;
     await this.#publish({

@@ -1,13 +1,15 @@
 import { useState } from 'preact/hooks';
-import type { AuditFilter } from '../../audit/index.js';
+import type { AuditFilter, AuditRecord } from '../../audit/index.js';
 import { useRecords, type Live } from '../live.js';
 import { changed, navigate, pageUrl } from '../location.js';
 import { Empty, Text, When } from '../parts/basics.js';
 import { RecordList, storyKey } from '../parts/records.js';
 import { WithStory } from '../parts/story.js';
+import { IS_HUB, machineOf } from '../server.js';
 
 const FILTERS = {
   text: 'Text',
+  ...(IS_HUB && { machine: 'Machine' }),
   user: 'User',
   host: 'Host',
   rule: 'Rule',
@@ -21,11 +23,12 @@ const FILTERS = {
   event: 'Event',
   call: 'Call',
   id: 'Record',
-} satisfies Partial<Record<keyof AuditFilter, string>>;
+} satisfies Partial<Record<keyof AuditFilter | 'machine', string>>;
 
 const TIME_HINT = 'An age such as 2h, or a UTC time such as 2030-01-31 09:00';
 const HINTS: Record<string, string> = {
   text: 'Search calls and results',
+  machine: "A machine's name or id",
   path: 'A file or directory',
   since: TIME_HINT,
   until: TIME_HINT,
@@ -50,7 +53,8 @@ function Toggles({ query, name, values }: { query: URLSearchParams; name: string
   );
 }
 
-function Filters({ query }: { query: URLSearchParams }) {
+function Filters({ query, records = [] }: { query: URLSearchParams; records?: AuditRecord[] }) {
+  const nameOf = (id: string) => records.map(machineOf).find((machine) => machine?.id === id)?.name ?? id;
   const [field, setField] = useState('text');
   const [value, setValue] = useState('');
   const chosen = Object.entries(FILTERS).flatMap(([name, label]) =>
@@ -90,7 +94,8 @@ function Filters({ query }: { query: URLSearchParams }) {
         <div class="chips">
           {chosen.map((each) => (
             <a href={toggled(query, each.name, each.value)} title="Remove this filter">
-              <span class="muted">{each.label}</span> <Text>{each.value}</Text> ×
+              <span class="muted">{each.label}</span>{' '}
+              <Text>{each.name === 'machine' ? nameOf(each.value) : each.value}</Text> ×
             </a>
           ))}
         </div>
@@ -114,7 +119,7 @@ export function Activity(live: Live) {
           <span class={`dot ${isPaused ? 'ask' : 'allow'}`}>{isPaused ? 'Paused' : 'Live'}</span>
         </button>
       </div>
-      <Filters query={query} />
+      <Filters query={query} records={feed.data} />
       <WithStory page="activity" live={live}>
         <div class="panel">
           <When loaded={feed}>

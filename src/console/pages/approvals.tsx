@@ -7,6 +7,8 @@ import type { Live } from '../live.js';
 import { navigate, pageUrl } from '../location.js';
 import { Badge, Code, Empty, Fields, Notice, Panel, Text, Time, type Tone } from '../parts/basics.js';
 import { Findings, SessionLink, Touches } from '../parts/call.js';
+import { MachineLink } from '../parts/machine.js';
+import { IS_HUB } from '../server.js';
 
 const TONES: Partial<Record<ApprovalStatus, Tone>> = {
   pending: 'ask',
@@ -36,7 +38,7 @@ function Queue({ approvals, openId }: { approvals: ListedApproval[]; openId?: st
           </span>
           <StatusBadge {...approval} />
           <span class="muted">
-            <Text>{`${approval.user} · ${approval.host}`}</Text>
+            <Text>{[approval.machine?.name, approval.user, approval.host].filter(Boolean).join(' · ')}</Text>
           </span>
           <Time value={approval.requestedAt} ago />
         </a>
@@ -91,7 +93,8 @@ function Decide({ id, status, waiting, taskId, decision }: ListedApproval) {
   );
 }
 
-function Detail(approval: ListedApproval) {
+function Detail({ readOnly, ...approval }: ListedApproval & { readOnly?: boolean }) {
+  const isElsewhere = !IS_HUB && approval.findings.some(({ approver }) => approver === 'hub');
   const { id, status, tool, subject, args, warnings, findings, user, host, cwd, taskId, decision } = approval;
   useEffect(() => {
     scrollTo(0, 0);
@@ -118,9 +121,12 @@ function Detail(approval: ListedApproval) {
         <h3>Who and where</h3>
         <Fields
           entries={{
+            Machine: approval.machine && <MachineLink {...approval.machine} />,
             User: `${user} on ${host}`,
             Directory: cwd,
-            Session: taskId && <SessionLink taskId={taskId} host={host} user={user} />,
+            Session: taskId && (
+              <SessionLink taskId={taskId} host={host} user={user} machine={approval.machine?.id} />
+            ),
             Requested: <Time value={approval.requestedAt} ago />,
             Expires: isOpen && <Time value={approval.expiresAt} ago />,
             'Decided by': decision && signed(decision),
@@ -130,12 +136,20 @@ function Detail(approval: ListedApproval) {
         {/* Beside the buttons, where a long command cannot push them out of sight. */}
         <Notice title="Warning:" text={warnings.join('\n')} />
       </div>
-      <Decide {...approval} />
+      {readOnly || isElsewhere ? (
+        isOpen && (
+          <p class="decide muted">
+            Only the hub's administrators can decide this{isElsewhere && ", in the hub's console"}.
+          </p>
+        )
+      ) : (
+        <Decide {...approval} />
+      )}
     </Panel>
   );
 }
 
-export function Approvals({ approvals, query }: Live) {
+export function Approvals({ approvals, query, status: { readOnly } }: Live) {
   const having = (...statuses: ApprovalStatus[]) =>
     approvals.filter(({ status }) => statuses.includes(status));
   const [pending, granted] = [having('pending'), having('approved')];
@@ -171,7 +185,7 @@ export function Approvals({ approvals, query }: Live) {
           )}
         </div>
         {open ? (
-          <Detail key={open.id} {...open} />
+          <Detail key={open.id} {...open} readOnly={readOnly} />
         ) : (
           <div class="panel">
             <Empty
@@ -179,8 +193,9 @@ export function Approvals({ approvals, query }: Live) {
                 query.has('id') ? 'That approval is no longer listed' : 'Calls that need a person appear here'
               }
             >
-              When a rule asks and the agent's host cannot prompt, the call waits up to 45 seconds for you
-              while the console is open.
+              {IS_HUB
+                ? "When fleet policy reserves a rule's approvals for the hub, the call waits while an administrator has the console open."
+                : "When a rule asks and the agent's host cannot prompt, the call waits up to 45 seconds for you while the console is open."}
             </Empty>
           </div>
         )}

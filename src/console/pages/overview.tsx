@@ -1,12 +1,13 @@
 import type { Summary } from '../../server/routes/overview.js';
-import { count, sum } from '../format.js';
+import { count, plural, sum } from '../format.js';
 import { usePolled } from '../hooks.js';
-import { useRecords, type Live } from '../live.js';
+import { useFleet, useRecords, type Live } from '../live.js';
 import { navigate, pageUrl, type Parameters } from '../location.js';
-import { Badge, Empty, Fields, Panel, Text, Time, When, type Tone } from '../parts/basics.js';
+import { Badge, Empty, Fields, Panel, Text, Tile, Time, When } from '../parts/basics.js';
 import { BarChart } from '../parts/chart.js';
 import { RecordList, storyKey } from '../parts/records.js';
 import { Verification } from '../parts/verification.js';
+import { IS_HUB } from '../server.js';
 
 const REFRESH_MS = 5000;
 const SHOWN = 8;
@@ -16,16 +17,6 @@ const RANGES = new Map([
   ['7d', 'bucket=4h&buckets=42'],
   ['30d', 'bucket=1d&buckets=30'],
 ]);
-
-function Tile(props: { label: string; value: number; note: string; href: string; tone?: Tone }) {
-  return (
-    <a class="tile" href={props.href}>
-      <span>{props.label}</span>
-      <b class={props.value > 0 ? props.tone : undefined}>{count(props.value)}</b>
-      <span class="muted">{props.note}</span>
-    </a>
-  );
-}
 
 function Ranking({
   rows,
@@ -55,7 +46,38 @@ function Ranking({
   );
 }
 
-function Health({ policy }: Live['status']) {
+function FleetHealth() {
+  const { data: fleet } = useFleet();
+  const active = fleet?.machines.filter(({ status }) => status === 'active').length ?? 0;
+  const marked = fleet?.machines.filter(({ marks }) => marks.length > 0).length ?? 0;
+  const release = fleet?.rings.all;
+  return (
+    <Panel title="Fleet and logs">
+      <div class="body">
+        <Fields
+          entries={{
+            Machines: fleet && (
+              <a href={pageUrl('fleet')}>
+                {count(active)} active, {count(marked)} marked
+              </a>
+            ),
+            Alerts: fleet?.alerts[0] && (
+              <Badge tone="deny">{plural(fleet.alerts.length, 'open alert')}</Badge>
+            ),
+            Policy: fleet && (
+              <a class="mono" href={pageUrl('policy')}>
+                <Text>{release ? `${release.serial} · ${release.revision}` : 'no release to all'}</Text>
+              </a>
+            ),
+            'Audit logs': <Verification />,
+          }}
+        />
+      </div>
+    </Panel>
+  );
+}
+
+function Health(policy: NonNullable<Live['status']['policy']>) {
   return (
     <Panel title="Policy and log">
       <div class="body">
@@ -122,8 +144,8 @@ function Figures({ summary, status, approvals }: Live & { summary: Summary }) {
       {total === 0 ? (
         <div class="panel">
           <Empty title="No verdicts in this period">
-            Guard an agent with <code>hookgate connect claude-code</code>, or another host, and its calls
-            appear here.
+            {IS_HUB ? 'Enrol a machine with' : 'Guard an agent with'}{' '}
+            <code>hookgate {IS_HUB ? 'enroll' : 'connect HOST'}</code>, and its calls appear here.
           </Empty>
         </div>
       ) : (
@@ -160,7 +182,7 @@ function Figures({ summary, status, approvals }: Live & { summary: Summary }) {
             rows={hosts.map(({ host, ...counts }) => ({ name: host, href: activity({ host }), ...counts }))}
           />
         </Panel>
-        <Health {...status} />
+        {status.policy ? <Health {...status.policy} /> : <FleetHealth />}
       </div>
     </>
   );

@@ -154,15 +154,17 @@ function Rules({ rules, find }: { rules: PolicyView['rules']; find: string }) {
 
 export function Policy({ status: { policy }, query }: Live) {
   // The revision in the address makes a new one load at once.
-  const loaded = usePolled<PolicyView>(`/v1/policy#${policy.revision}`, REFRESH_MS);
+  const loaded = usePolled<PolicyView>(`/v1/policy#${policy?.revision}`, REFRESH_MS);
   return (
     <>
       <div class="heading">
         <h1>Policy</h1>
-        <p class="muted">
-          <span class="mono">{policy.revision}</span> · {policy.mode} · activated{' '}
-          <Time value={policy.activatedAt} ago />
-        </p>
+        {policy && (
+          <p class="muted">
+            <span class="mono">{policy.revision}</span> · {policy.mode} · activated{' '}
+            <Time value={policy.activatedAt} ago />
+          </p>
+        )}
       </div>
       <div class="split policy">
         <div class="stack">

@@ -6,11 +6,12 @@ import { changed, pageUrl } from '../location.js';
 import { Empty, Panel, Text, Time, When } from '../parts/basics.js';
 import { outcomeText, RecordBadge, rulesText, storyKey, Subject } from '../parts/records.js';
 import { WithStory } from '../parts/story.js';
+import { machineOf, oldestFirst } from '../server.js';
 
 const NOTABLE_PAUSE_MS = 120_000;
 
 function Timeline({ records, query }: { records: AuditRecord[]; query: URLSearchParams }) {
-  const calls = storiesOf(records);
+  const calls = storiesOf(oldestFirst(records));
   if (calls.length === 0) return <Empty title="This session has no records" />;
   return (
     <div class="records timeline">
@@ -48,7 +49,7 @@ export function Session(live: Live) {
   const feed = useRecords(filter.toString(), status.lastSeq);
   const records = feed.data ?? [];
   const { user, host, workspace } = records.find((record) => record.workspace) ?? records[0] ?? {};
-  const calls = storiesOf(records);
+  const calls = storiesOf(oldestFirst(records));
   const refused = calls.filter(({ decision }) => decision?.effect === 'deny').length;
   return (
     <>
@@ -56,7 +57,11 @@ export function Session(live: Live) {
         <div>
           <h1>Session</h1>
           <p class="muted">
-            <Text>{[user, host, workspace, query.get('session')].filter(Boolean).join(' · ')}</Text>
+            <Text>
+              {[machineOf(records[0])?.name, user, host, workspace, query.get('session')]
+                .filter(Boolean)
+                .join(' · ')}
+            </Text>
           </p>
         </div>
         <a href={pageUrl('activity', {}, filter)}>Search it</a>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { HIDDEN_CHARACTER } from '../../printable.js';
-import { clock, relative } from '../format.js';
+import { clock, count, relative } from '../format.js';
 import type { Loaded } from '../hooks.js';
 
 const AROUND_HIDDEN = new RegExp(`(${HIDDEN_CHARACTER.source})`, 'u');
@@ -106,5 +106,15 @@ export function Fields({ entries }: { entries: Record<string, ComponentChildren>
           </div>
         ))}
     </dl>
+  );
+}
+
+export function Tile(props: { label: string; value: number; note: string; href: string; tone?: Tone }) {
+  return (
+    <a class="tile" href={props.href}>
+      <span>{props.label}</span>
+      <b class={props.value > 0 ? props.tone : undefined}>{count(props.value)}</b>
+      <span class="muted">{props.note}</span>
+    </a>
   );
 }

@@ -1,6 +1,7 @@
 import type { ActionFacts } from '../../facts/schema.js';
 import type { Finding } from '../../hooks/finding.js';
 import { pageUrl } from '../location.js';
+import { IS_HUB } from '../server.js';
 import { Badge, Text, type Tone } from './basics.js';
 
 const OPERATION_TONES: Record<string, Tone> = { delete: 'deny', write: 'ask' };
@@ -12,7 +13,7 @@ export function Findings({ findings }: { findings: Finding[] }) {
         <li>
           <Badge tone={waiver ? 'pass' : effect}>{effect}</Badge>
           <div>
-            <a class="mono" href={pageUrl('policy', { find: rule })}>
+            <a class="mono" href={IS_HUB ? pageUrl('activity', { rule }) : pageUrl('policy', { find: rule })}>
               <Text>{rule}</Text>
             </a>
             {waiver && (
@@ -96,9 +97,17 @@ export function Touches({ title, facts }: { title: string; facts: Partial<Action
   );
 }
 
-export function SessionLink({ taskId, host, user }: { taskId: string; host?: string; user?: string }) {
+export function SessionLink({
+  taskId,
+  ...whose
+}: {
+  taskId: string;
+  host?: string;
+  user?: string;
+  machine?: string;
+}) {
   return (
-    <a href={pageUrl('session', { session: taskId, host, user })}>
+    <a href={pageUrl('session', { session: taskId, ...whose })}>
       <Text>{taskId}</Text>
     </a>
   );

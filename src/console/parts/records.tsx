@@ -1,6 +1,7 @@
 import type { AuditRecord } from '../../audit/index.js';
 import { duration } from '../format.js';
 import { Badge, Text, Time } from './basics.js';
+import { machineOf, placeOf } from '../server.js';
 
 const ROW_CHARACTERS = 300;
 
@@ -47,7 +48,7 @@ export function RecordList({ records, hrefOf, open }: RecordListProps) {
   return (
     <div class="records">
       {records.map((record) => (
-        <a key={record.id} class="row" href={hrefOf(record)} aria-current={storyKey(record) === open}>
+        <a key={placeOf(record)} class="row" href={hrefOf(record)} aria-current={storyKey(record) === open}>
           <Time value={record.time} />
           <RecordBadge record={record} />
           <Subject record={record} />
@@ -55,7 +56,7 @@ export function RecordList({ records, hrefOf, open }: RecordListProps) {
             <Text>{record.status ? outcomeText(record) : rulesText(record)}</Text>
           </span>
           <span class="who muted">
-            <Text>{[record.user, record.host].filter(Boolean).join(' · ')}</Text>
+            <Text>{[machineOf(record)?.name, record.user, record.host].filter(Boolean).join(' · ')}</Text>
           </span>
         </a>
       ))}

@@ -5,8 +5,10 @@ import { plural } from '../format.js';
 import { useKeys } from '../hooks.js';
 import { useRecords, type Live } from '../live.js';
 import { navigate, pageUrl } from '../location.js';
+import { IS_HUB, machineOf, oldestFirst, placeOf } from '../server.js';
 import { Code, Empty, Fields, Notice, Panel, Text, Time, When } from './basics.js';
 import { Findings, SessionLink, Touches } from './call.js';
+import { MachineLink } from './machine.js';
 import { outcomeText, RecordBadge } from './records.js';
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
@@ -61,7 +63,10 @@ function Step({ record }: { record: AuditRecord }) {
       )}
       {result?.excerpt && <Code>{result.excerpt}</Code>}
       <details>
-        <summary>Record {record.seq}</summary>
+        <summary>
+          Record {record.seq}
+          {IS_HUB && <Text>{` of ${machineOf(record)?.name ?? 'the hub'}`}</Text>}
+        </summary>
         <Code>{JSON.stringify(record, undefined, 2)}</Code>
       </details>
     </li>
@@ -72,6 +77,7 @@ function Story({ records }: { records: AuditRecord[] }) {
   const call = records.findLast(({ input }) => input) ?? records[0];
   if (!call) return <Empty title="No such record">Retention may have removed it.</Empty>;
   const { subject, args, user, host, taskId, tool, hostTool, workspace, policyRevision, input } = call;
+  const machine = machineOf(call);
   // A record's subject is cut shorter than its arguments are.
   const command = (args as { command?: unknown } | undefined)?.command;
   const shown = tool === 'shell' && typeof command === 'string' ? command : subject;
@@ -80,19 +86,21 @@ function Story({ records }: { records: AuditRecord[] }) {
       {shown && <Code>{shown}</Code>}
       <Fields
         entries={{
+          Machine: machine && <MachineLink {...machine} />,
           User: user && `${user}${call.userProven === false ? ' (as the host asserts)' : ''}`,
           Host: host,
           Tool: hostTool && hostTool !== tool ? `${tool} (${hostTool})` : tool,
           Workspace: workspace,
-          Session: taskId && <SessionLink taskId={taskId} host={host} user={user} />,
+          Session: taskId && <SessionLink taskId={taskId} host={host} user={user} machine={machine?.id} />,
           Policy: policyRevision,
+          'Fleet policy': call.fleetRevision,
         }}
       />
       <Touches title="What it touches" facts={input ?? {}} />
       <h3>What happened</h3>
       <ol class="steps">
         {records.map((record) => (
-          <Step key={record.id} record={record} />
+          <Step key={placeOf(record)} record={record} />
         ))}
       </ol>
     </div>
@@ -120,7 +128,7 @@ function StoryPanel({ open, lastSeq, closeUrl }: { open: string; lastSeq: number
         </a>
       }
     >
-      <When loaded={feed}>{(records) => <Story records={records.toReversed()} />}</When>
+      <When loaded={feed}>{(records) => <Story records={oldestFirst(records)} />}</When>
     </Panel>
   );
 }

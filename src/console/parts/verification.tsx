@@ -3,6 +3,7 @@ import type { VerifierStatus } from '../../audit/background-verifier.js';
 import { request } from '../api.js';
 import { plural } from '../format.js';
 import { useAction, usePolled } from '../hooks.js';
+import { IS_HUB } from '../server.js';
 import { Badge, Notice, Time } from './basics.js';
 
 const PATH = '/v1/audit/verification';
@@ -29,7 +30,7 @@ export function Verification() {
       <Notice text={error ?? last.problems[0]} />
       {!last.intact && (
         <span>
-          For every problem, run <code>hookgate audit verify</code>
+          For every problem, run <code>hookgate {IS_HUB ? 'report' : 'audit verify'}</code>
         </span>
       )}
       <button class="small" disabled={data.running} onClick={verify}>

@@ -25,6 +25,8 @@ export interface Branch {
   awaited: Claim[];
   /** The newest checkpoint that the records agree with. */
   verified?: Claim;
+  /** The hashes of records that were too large to ship, without which no root could be computed again. */
+  withheld?: { seq: number; leaf: string }[];
   /** It has reached a checkpoint. */
   settled?: true;
   /** The machine's own copy is broken, so no later root can agree. Links between records are still checked. */

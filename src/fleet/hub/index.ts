@@ -14,6 +14,7 @@ import { machineFinder, type Machine } from './machines.js';
 import { fleetStore } from './store.js';
 import { registerToken } from './tokens.js';
 import { startUpkeep } from './upkeep.js';
+import { FleetVerifier } from './verifier.js';
 
 const SWEEP_MS = 15_000;
 
@@ -33,6 +34,7 @@ export interface Hub {
   audit: AuditReader;
   ingest: Ingest;
   approvals: FleetApprovals;
+  verifier: FleetVerifier;
   machineWith(token: string): Promise<Machine>;
   obstacle(): Promise<string | undefined>;
   close(): Promise<void>;
@@ -67,6 +69,7 @@ export async function openHub({ state, database, logLevel, forward }: HubOptions
     onForwardFailure: () => instruments.forwardFailures.inc(),
   });
 
+  const verifier = new FleetVerifier(db, database);
   const approvals = new FleetApprovals(db);
   const sweeper = setInterval(() => {
     approvals
@@ -77,6 +80,7 @@ export async function openHub({ state, database, logLevel, forward }: HubOptions
   return {
     db,
     approvals,
+    verifier,
     log,
     redactor,
     instruments,
@@ -93,6 +97,7 @@ export async function openHub({ state, database, logLevel, forward }: HubOptions
       ),
     async close() {
       clearInterval(sweeper);
+      await verifier.close();
       await stopUpkeep();
       await audit.close();
     },

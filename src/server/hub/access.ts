@@ -2,10 +2,12 @@ import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../../errors.js';
 import type { Hub } from '../../fleet/hub/index.js';
 import type { Machine } from '../../fleet/hub/machines.js';
+import { personOf } from '../../fleet/hub/sessions.js';
 import { personWith } from '../../fleet/hub/tokens.js';
 import { checkHostAndOrigin, LOOPBACK_ADDRESS } from '../access.js';
 import type { Principal } from '../route.js';
 import type { HubRoute } from './route.js';
+import { sessionSecretOf } from './session.js';
 
 /** How requests reach the hub: on loopback alone, over its own TLS, or through a proxy that ends TLS. */
 export interface Exposure {
@@ -36,7 +38,8 @@ export async function authorize(
 
   const token = bearerOf(request);
   if (access === 'machine') return { principal: { via: 'machine' }, machine: await hub.machineWith(token) };
-  const person = await personWith(hub.db, token);
+  const owner = await personWith(hub.db, token);
+  const person = owner ?? (await personOf(hub.db, 'session', sessionSecretOf(request)));
   if (!person)
     throw new HookgateError(
       'unauthorized',
@@ -45,5 +48,11 @@ export async function authorize(
   const isAdmin = person.role === 'admin';
   if (access === 'admin' && !isAdmin)
     throw new HookgateError('forbidden', "This needs an administrator's token.");
-  return { principal: { role: isAdmin ? 'admin' : undefined, name: person.name, via: `token ${person.id}` } };
+  return {
+    principal: {
+      role: isAdmin ? 'admin' : undefined,
+      name: person.name,
+      via: `${owner ? '' : 'console, '}token ${person.id}`,
+    },
+  };
 }

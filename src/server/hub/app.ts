@@ -8,19 +8,21 @@ import { validate } from '../../validate.js';
 import { problemHandler } from '../app.js';
 import { readJsonBody } from '../body.js';
 import { sendJson } from '../reply.js';
-import { auditSearchRoutes } from '../routes/audit.js';
 import { statusRoutes } from '../routes/status.js';
 import { authorize, checkOrigin, type Exposure } from './access.js';
 import { approvalRoutes } from './approval-routes.js';
+import { auditRoutes } from './audit-routes.js';
+import { consoleRoutes } from './console-routes.js';
 import { fleetRoutes } from './fleet-routes.js';
 import { machineRoutes } from './machine-routes.js';
 import { shared, type HubRoute } from './route.js';
 
 export const HUB_ROUTES: HubRoute[] = [
   ...machineRoutes,
-  ...auditSearchRoutes.map((route) => shared(route, 'viewer')),
+  ...auditRoutes,
   ...fleetRoutes,
   ...approvalRoutes,
+  ...consoleRoutes,
   ...statusRoutes.map((route) => shared(route)),
 ];
 
@@ -41,6 +43,7 @@ export function createHubApp(hub: Hub, exposure: Exposure): Express {
         gateway: hub,
         principal,
         machine: machine as Machine,
+        isSecure: exposure.hasTls || exposure.proxy !== undefined,
         body,
         query,
         request,
@@ -50,6 +53,7 @@ export function createHubApp(hub: Hub, exposure: Exposure): Express {
       if (reply !== undefined) sendJson(response, reply);
     });
   }
+  app.get('/', (_request, response) => response.redirect('/console'));
   app.use(({ method, path }) => {
     throw new HookgateError('not_found', `A hub has no ${method} ${unescape(path)}. See docs/hub.md.`);
   });

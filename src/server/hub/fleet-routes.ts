@@ -10,6 +10,7 @@ import { listReleases, publish, setPolicyKey } from '../../fleet/hub/releases.js
 import * as tokens from '../../fleet/hub/tokens.js';
 import * as protocol from '../../fleet/protocol.js';
 import { validate } from '../../validate.js';
+import { evidenceRoutes } from './audit-routes.js';
 import { authorOf, hubRoute } from './route.js';
 
 const { PATHS } = protocol;
@@ -53,6 +54,7 @@ export const fleetRoutes = [
     reply: logStateSchema,
     handle: ({ gateway, request }) => logState(gateway.db, idOf(request)),
   }),
+  ...evidenceRoutes,
   action('/v1/fleet/alerts/:id/acknowledge', 'Close an alert', acknowledgeAlert),
   action('/v1/fleet/machines/:id/revoke', 'Shut a machine out', revokeMachine),
   hubRoute({

@@ -6,6 +6,8 @@ import type { Exchange, Principal, Route } from '../route.js';
 export interface HubExchange<Body, Query> extends Omit<Exchange<Body, Query, Hub>, 'identify'> {
   /** Only on a route for machines. */
   machine: Machine;
+  /** Browsers reach the hub over HTTPS. */
+  isSecure: boolean;
 }
 
 export interface HubRoute<Body = unknown, Query = unknown> extends Omit<

@@ -28,7 +28,7 @@ const search = defineRoute({
   handle: ({ gateway, query }) => gateway.audit.query(withoutSecrets(query, gateway.redactor)),
 });
 
-const download = defineRoute({
+export const exportRoute = defineRoute({
   method: 'get',
   path: '/v1/audit/export',
   summary: 'Stream every matching record, oldest first',
@@ -56,6 +56,4 @@ const checkpoint = defineRoute({
   },
 });
 
-/** A hub serves these too. */
-export const auditSearchRoutes = [search, download];
-export const auditRoutes = [...auditSearchRoutes, checkpoint];
+export const auditRoutes = [search, exportRoute, checkpoint];

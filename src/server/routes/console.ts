@@ -28,30 +28,36 @@ const HEADERS = {
   'cache-control': 'no-cache',
 };
 
+type Server = 'gateway' | 'hub';
+
 /** Any name but that of a file is a page, which the script draws. */
-async function sendFile(response: ServerResponse, wanted = ''): Promise<void> {
+async function sendFile(response: ServerResponse, server: Server, wanted = ''): Promise<void> {
   const name = FILE_TYPES.has(wanted) ? wanted : 'index.html';
-  const content = await readFile(packageFile('dist', 'console', name));
+  const content = await readFile(packageFile('dist', 'console', name), 'utf8');
   response
     .writeHead(200, { ...HEADERS, 'content-type': `${FILE_TYPES.get(name)}; charset=utf-8` })
-    .end(content);
+    .end(name === 'index.html' ? content.replace('<html', `<html data-server="${server}"`) : content);
 }
 
-export const consoleRoutes = [
-  defineRoute({
+export const consoleFileRoutes = (server: Server) => [
+  routesOn<unknown>()({
     method: 'get',
     path: '/console',
     summary: 'The web console',
     access: 'anyone',
-    handle: ({ response }) => sendFile(response),
+    handle: ({ response }) => sendFile(response, server),
   }),
-  defineRoute({
+  routesOn<unknown>()({
     method: 'get',
     path: '/console/:name',
     summary: 'A page or file of the web console',
     access: 'anyone',
-    handle: ({ request, response }) => sendFile(response, String(request.params.name)),
+    handle: ({ request, response }) => sendFile(response, server, String(request.params.name)),
   }),
+];
+
+export const consoleRoutes = [
+  ...consoleFileRoutes('gateway'),
   defineRoute({
     method: 'post',
     path: '/v1/console/links',

@@ -1,33 +1,36 @@
 import * as z from 'zod';
-import { verifierStatusSchema, type BackgroundVerifier } from '../../audit/background-verifier.js';
+import { verifierStatusSchema, type VerifierStatus } from '../../audit/background-verifier.js';
 import { parseDuration } from '../../audit/filter.js';
 import type { AuditReader } from '../../audit/index.js';
 import { auditSummarySchema } from '../../audit/summary.js';
 import { VERSION } from '../../package.js';
-import { routesOn } from '../route.js';
+import { defineRoute as gatewayRoute, routesOn } from '../route.js';
 
-const defineRoute = routesOn<{
+interface Audited {
   audit: Pick<AuditReader, 'head' | 'summary'>;
-  policy: { status: { revision: string; mode: string; activatedAt: string; failure?: { message: string } } };
-  verifier: Pick<BackgroundVerifier, 'status' | 'start'>;
-  obstacle(): string | undefined;
-}>();
+  verifier: { status: VerifierStatus | Promise<VerifierStatus>; start(): unknown };
+}
+const defineRoute = routesOn<Audited>();
 
-const statusSchema = z.object({
+export const statusSchema = z.object({
   version: z.string(),
   name: z.string().optional().describe('Who is signed in.'),
+  readOnly: z.boolean().optional().describe("True for a hub's viewer."),
   lastSeq: z.int().describe('Of the newest audit record.'),
   obstacle: z.string().optional().describe('Why every call is being refused, if it is.'),
-  policy: z.object({
-    revision: z.string(),
-    mode: z.string(),
-    activatedAt: z.iso.datetime(),
-    failure: z.string().optional().describe('Why the latest edit does not load.'),
-  }),
+  policy: z
+    .object({
+      revision: z.string(),
+      mode: z.string(),
+      activatedAt: z.iso.datetime(),
+      failure: z.string().optional().describe('Why the latest edit does not load.'),
+    })
+    .optional()
+    .describe('A hub has none of its own.'),
 });
 export type Status = z.infer<typeof statusSchema>;
 
-const status = defineRoute({
+const status = gatewayRoute({
   method: 'get',
   path: '/v1/status',
   summary: 'The state of the gateway, its policy and its audit',
@@ -85,10 +88,12 @@ const verify = defineRoute({
   ...verification,
   method: 'post',
   summary: 'Start to verify the whole audit, unless that is under way',
-  handle({ gateway: { verifier } }) {
-    verifier.start();
+  async handle({ gateway: { verifier } }) {
+    await verifier.start();
     return verifier.status;
   },
 });
 
-export const overviewRoutes = [status, summary, verification, verify];
+/** A hub serves these too. */
+export const auditOverviewRoutes = [summary, verification, verify];
+export const overviewRoutes = [status, ...auditOverviewRoutes];

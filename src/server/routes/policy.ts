@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { expiryOf } from '../../policy/exceptions.js';
+import { listedExceptionSchema, listExceptions } from '../../policy/exceptions.js';
 import type { Policy } from '../../policy/index.js';
 import { modeOf } from '../../policy/settings.js';
 import { routesOn } from '../route.js';
@@ -21,15 +21,7 @@ const policySchema = z.object({
       guard: z.boolean().optional().describe('It takes no exceptions.'),
     }),
   ),
-  exceptions: z.array(
-    z.object({
-      rule: z.string(),
-      owner: z.string(),
-      reason: z.string(),
-      expiresAt: z.iso.datetime(),
-      scope: z.object({ user: text, workspace: text, command: text, path: text }),
-    }),
-  ),
+  exceptions: z.array(listedExceptionSchema),
 });
 export type PolicyView = z.infer<typeof policySchema>;
 
@@ -45,15 +37,10 @@ export const policyRoute = defineRoute({
       const effect = settings.rules[rule]?.effect;
       return { rule, title, description, advice, guard, mode: modeOf(settings, rule), effect };
     });
-    const exceptions = settings.exceptions.map((exception) => {
-      const { rule, owner, reason, user, workspace, command, path } = exception;
-      const expiresAt = new Date(expiryOf(exception)).toISOString();
-      return { rule, owner, reason, expiresAt, scope: { user, workspace, command, path } };
-    });
     return {
       revision,
       rules: rules.sort((a, b) => a.rule.localeCompare(b.rule)),
-      exceptions: exceptions.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt)),
+      exceptions: listExceptions(settings),
     };
   },
 });
