@@ -48,7 +48,10 @@ async function gather(command: Command, flags: Flags, period: Period): Promise<R
   try {
     if (!wantsHub(command) && !flags.database && !state.read(HUB_ADDRESS_FILE))
       return await reportOfGateway(state, period, onProgress);
-    const [{ askHub }, { PATHS }] = await Promise.all([import('./hub-access.js'), import('../fleet/protocol.js')]);
+    const [{ askHub }, { PATHS }] = await Promise.all([
+      import('./hub-access.js'),
+      import('../fleet/protocol.js'),
+    ]);
     const manifest = await askHub<Manifest>(command, { path: PATHS.evidence });
     const rows = async (after: number, through: number) => {
       const query = { after: String(after), through: String(through) };
@@ -63,7 +66,8 @@ async function gather(command: Command, flags: Flags, period: Period): Promise<R
 async function report(flags: Flags, command: Command): Promise<void> {
   const { output, json } = flags;
   if (!output && !json) throw new HookgateError('invalid_request', 'Name the file with -o, or give --json.');
-  const cannotWrite = (cause: unknown) => new HookgateError('invalid_request', `Cannot write ${output}: ${messageOf(cause)}`);
+  const cannotWrite = (cause: unknown) =>
+    new HookgateError('invalid_request', `Cannot write ${output}: ${messageOf(cause)}`);
   try {
     // Before the work, which can take minutes.
     if (output) accessSync(dirname(output), constants.W_OK);
@@ -71,7 +75,9 @@ async function report(flags: Flags, command: Command): Promise<void> {
     throw cannotWrite(error);
   }
   const made = await gather(command, flags, await periodOf(command, flags));
-  const parts = json ? [`${JSON.stringify(made, undefined, 2)}\n`] : (await import('../report/page.js')).pageOf(made);
+  const parts = json
+    ? [`${JSON.stringify(made, undefined, 2)}\n`]
+    : (await import('../report/page.js')).pageOf(made);
   if (output)
     await pipeline(parts, createWriteStream(output, { mode: 0o600 })).catch((error: unknown) => {
       throw cannotWrite(error);
@@ -80,7 +86,8 @@ async function report(flags: Flags, command: Command): Promise<void> {
 
   const { intact, problems, records, unproven } = made.verification;
   const said = [
-    output && `Wrote ${output}: ${plural(made.coverage.total, 'machine')}, ${plural(made.totals.verdicts, 'verdict')}.`,
+    output &&
+      `Wrote ${output}: ${plural(made.coverage.total, 'machine')}, ${plural(made.totals.verdicts, 'verdict')}.`,
     intact ? `The audit verifies: ${plural(records, 'record')}.` : 'The audit DOES NOT VERIFY.',
     intact && unproven > 0 && `NOT covered by a checkpoint, and so unproven: ${plural(unproven, 'record')}.`,
     ...problems.map((problem) => `  ${problem}`),

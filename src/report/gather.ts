@@ -35,7 +35,10 @@ function counter(tally: Tally, onProgress: Progress) {
   };
 }
 
-function assemble(period: Period, { source, tally, coverage, exceptions, openAlerts, verification }: Gathered): Report {
+function assemble(
+  period: Period,
+  { source, tally, coverage, exceptions, openAlerts, verification }: Gathered,
+): Report {
   const { lists } = tally;
   for (const { items } of Object.values(lists)) items.sort((a, b) => a.time.localeCompare(b.time));
   const signed = verification.logs.filter(({ key }) => key);
@@ -79,14 +82,22 @@ function assemble(period: Period, { source, tally, coverage, exceptions, openAle
 function releasesInForce({ releases }: Manifest, { since, until }: Period): Manifest['releases'] {
   const earlier = releases.filter(({ publishedAt }) => publishedAt < since);
   const atStart = [earlier[0], earlier.find(({ ring }) => ring === 'all')];
-  return releases.filter((each) => atStart.includes(each) || (each.publishedAt >= since && each.publishedAt < until));
+  return releases.filter(
+    (each) => atStart.includes(each) || (each.publishedAt >= since && each.publishedAt < until),
+  );
 }
 
 /** What is counted is the very text that is verified, in one pass. */
-export async function reportOfHub(source: FleetSource, period: Period, onProgress: Progress): Promise<Report> {
+export async function reportOfHub(
+  source: FleetSource,
+  period: Period,
+  onProgress: Progress,
+): Promise<Report> {
   const { fleet, logs, policyKey } = source.manifest;
   const machines = new Map(fleet.machines.map((machine) => [machine.id, machine]));
-  const owners = new Map(logs.map(({ logId, machineId: id }) => [logId, { id, name: machines.get(id)?.name ?? id }]));
+  const owners = new Map(
+    logs.map(({ logId, machineId: id }) => [logId, { id, name: machines.get(id)?.name ?? id }]),
+  );
   const tally = new Tally(period, true);
   const count = counter(tally, onProgress);
   const verification = await verifyFleet({
@@ -113,7 +124,10 @@ export async function reportOfHub(source: FleetSource, period: Period, onProgres
   for (const { serial, exceptions = [] } of releases.toReversed())
     for (const exception of exceptions) {
       const before = ofReleases.get(JSON.stringify(exception))?.policy;
-      ofReleases.set(JSON.stringify(exception), { ...exception, policy: before ? `${before}, ${serial}` : `fleet release ${serial}` });
+      ofReleases.set(JSON.stringify(exception), {
+        ...exception,
+        policy: before ? `${before}, ${serial}` : `fleet release ${serial}`,
+      });
     }
   const ofMachines = coverage.flatMap(({ machine, machineId = '' }) =>
     tally.exceptionsOf(machineId).map((exception) => ({ ...exception, policy: `local to ${machine}` })),
@@ -129,12 +143,20 @@ export async function reportOfHub(source: FleetSource, period: Period, onProgres
       kind,
       message,
     })),
-    verification: { ...verification, policyKey, releases: listed(releases.map(({ serial, note }) => ({ serial, note }))) },
+    verification: {
+      ...verification,
+      policyKey,
+      releases: listed(releases.map(({ serial, note }) => ({ serial, note }))),
+    },
   });
 }
 
 /** Works whether or not a gateway is running. */
-export async function reportOfGateway(state: StateDirectory, period: Period, onProgress: Progress): Promise<Report> {
+export async function reportOfGateway(
+  state: StateDirectory,
+  period: Period,
+  onProgress: Progress,
+): Promise<Report> {
   const tally = new Tally(period, false);
   const count = counter(tally, onProgress);
   const owner = { id: 'own', name: hostname() };

@@ -25,14 +25,20 @@ export function markup(parts: TemplateStringsArray, ...contents: Content[]): Htm
 export const lines = (items: Content[]) => items.map((item) => item && markup`<div>${item}</div>`);
 
 /** Keeps the line breaks, so that a checkpoint can be copied out. */
-export const block = (text: string) => markup`<pre>${text.split('\n').map((line, index) => markup`${index > 0 && new Html('\n')}${line}`)}</pre>`;
+export const block = (text: string) =>
+  markup`<pre>${text.split('\n').map((line, index) => markup`${index > 0 && new Html('\n')}${line}`)}</pre>`;
 
 export const time = (iso?: string) => iso && markup`<time>${iso.slice(0, 19).replace('T', ' ')}</time>`;
 
 export type Columns<Item> = Record<string, (item: Item) => Content>;
 
 /** Columns that are empty throughout are left out. */
-export function table<Item>(title: string, { total, items }: Listed<Item>, columns: Columns<Item>, note?: string): Html {
+export function table<Item>(
+  title: string,
+  { total, items }: Listed<Item>,
+  columns: Columns<Item>,
+  note?: string,
+): Html {
   const heading = markup`<h3>${title} <span>${total}</span></h3>\n`;
   if (total === 0) return markup`${heading}<p class="muted">None.</p>\n`;
   const shown = Object.entries(columns).filter(([, cell]) => items.some((item) => sourceOf(cell(item))));

@@ -3,8 +3,12 @@ import { listed, type Count, type Coverage, type Entry, type Report } from './re
 import { STYLE } from './style.js';
 
 const code = (text?: string) => text && markup`<code>${text}</code>`;
-const counted = (counts: Count[]) => lines(counts.map(({ name, count }) => markup`${name} <span class="muted">(${count})</span>`));
-const counts = (title: string): Columns<Count> => ({ [title]: ({ name }) => name, Count: ({ count }) => count });
+const counted = (counts: Count[]) =>
+  lines(counts.map(({ name, count }) => markup`${name} <span class="muted">(${count})</span>`));
+const counts = (title: string): Columns<Count> => ({
+  [title]: ({ name }) => name,
+  Count: ({ count }) => count,
+});
 
 const entries = (what: string, by = 'By'): Columns<Entry> => ({
   Time: (entry) => time(entry.time),
@@ -52,7 +56,8 @@ function exceptionsSection({ exceptions }: Report): Content {
       Rule: (each) => each.rule,
       Owner: (each) => each.owner,
       Reason: (each) => each.reason,
-      Scope: ({ scope }) => lines(Object.entries(scope).map(([name, value]) => value && markup`${name} ${code(value)}`)),
+      Scope: ({ scope }) =>
+        lines(Object.entries(scope).map(([name, value]) => value && markup`${name} ${code(value)}`)),
       Expires: (each) => time(each.expiresAt),
       Policy: (each) => each.policy,
     }),
@@ -64,7 +69,12 @@ function exceptionsSection({ exceptions }: Report): Content {
 function gapsSection({ gaps, source }: Report): Content {
   return [
     source.kind === 'hub' && [
-      table('Machines that need attention', gaps.machines, { Machine: (each) => each.machine, ...NOW }, 'When this report was made.'),
+      table(
+        'Machines that need attention',
+        gaps.machines,
+        { Machine: (each) => each.machine, ...NOW },
+        'When this report was made.',
+      ),
       table('Alerts that are still open', gaps.openAlerts, {
         Raised: (each) => time(each.raisedAt),
         Machine: (each) => each.machine,
@@ -97,7 +107,11 @@ compared with a checkpoint that its machine signed. The keys below come from the
     table('Logs', logs, {
       Log: ({ machine, logId }) => lines([markup`<b>${machine}</b>`, code(logId)]),
       Result: ({ problems, key }) =>
-        problems.length > 0 ? markup`<span class="bad">${lines(problems)}</span>` : key ? 'intact' : 'linked, not signed',
+        problems.length > 0
+          ? markup`<span class="bad">${lines(problems)}</span>`
+          : key
+            ? 'intact'
+            : 'linked, not signed',
       Records: (log) => log.records,
       Proven: (log) => log.proven,
       'Not held': (log) => log.absent || undefined,
@@ -129,7 +143,10 @@ const SECTIONS: Record<string, (report: Report) => Content> = {
     approvals.counts.length > 0 && table('Steps', listed(approvals.counts), counts('Step')),
     table('Decisions', approvals.decisions, entries('Event')),
   ],
-  Denials: ({ denials }) => [table('Rules', denials.byRule, counts('Rule')), table('Calls', denials.calls, entries('Rule'))],
+  Denials: ({ denials }) => [
+    table('Rules', denials.byRule, counts('Rule')),
+    table('Calls', denials.calls, entries('Rule')),
+  ],
   Gaps: gapsSection,
   Verification: verificationSection,
 };

@@ -10,10 +10,22 @@ const HUB_POLICY_EVENT = /^fleet\.(?:released|rolled_back|signer_pinned|machine_
 const APPROVAL_EVENT = /^(?:approval\.|fleet\.approval_)(\w+)$/;
 const ROUTINE_EVENTS = new Set(['policy.activated', 'fleet.policy_activated']);
 /** Shown in columns of their own, or of no use to a reader. */
-const NOT_DETAIL = new Set(['by', 'via', 'time', 'machine', 'machineId', 'logId', 'digest', 'subtrees', 'exceptions']);
+const NOT_DETAIL = new Set([
+  'by',
+  'via',
+  'time',
+  'machine',
+  'machineId',
+  'logId',
+  'digest',
+  'subtrees',
+  'exceptions',
+]);
 
 const textOf = (value: unknown) =>
-  value === undefined ? undefined : clip(typeof value === 'string' ? value : JSON.stringify(value), TEXT_CHARACTERS);
+  value === undefined
+    ? undefined
+    : clip(typeof value === 'string' ? value : JSON.stringify(value), TEXT_CHARACTERS);
 
 /** Machines choose the names, so their number is bounded. */
 export class Counter {
@@ -99,7 +111,11 @@ export class Tally {
 
   coverageOf(id: string): Omit<Coverage, 'machine'> {
     const { verdicts, denied, firstRecord, lastRecord, users, hosts, policies } = this.#activityOf(id);
-    const named = { users: users.list().map(({ name }) => name), hosts: hosts.list(), policies: policies.list() };
+    const named = {
+      users: users.list().map(({ name }) => name),
+      hosts: hosts.list(),
+      policies: policies.list(),
+    };
     return { verdicts, denied, firstRecord, lastRecord, ...named };
   }
 
@@ -137,11 +153,16 @@ export class Tally {
     activity.users.add(record.user);
     activity.hosts.add(record.host);
     if (policyRevision)
-      activity.policies.add(this.isHub || fleetRevision ? `fleet ${fleetRevision ?? 'none'}, local ${policyRevision}` : policyRevision);
+      activity.policies.add(
+        this.isHub || fleetRevision
+          ? `fleet ${fleetRevision ?? 'none'}, local ${policyRevision}`
+          : policyRevision,
+      );
     if (effect === 'ask') this.totals.asked++;
     if (approval?.granted) this.approvals.add('calls let through');
 
-    const waivedBy = (kind?: string) => findings.filter((each) => each.waiver?.kind === kind && each.effect !== 'allow');
+    const waivedBy = (kind?: string) =>
+      findings.filter((each) => each.waiver?.kind === kind && each.effect !== 'allow');
     const rulesOf = (some: typeof findings) => [...new Set(some.map(({ rule }) => rule))];
     const enter = (entries: Listed<Entry>, some: typeof findings, more: Partial<Entry> = {}) =>
       this.#enter(entries, record, owner, { what: textOf(rulesOf(some).join(', ')), ...more });
@@ -150,14 +171,16 @@ export class Tally {
       this.totals.denied++;
       activity.denied++;
       const objections = waivedBy(undefined);
-      for (const rule of objections.length > 0 ? rulesOf(objections) : ['(a plugin or a failure)']) this.deniedByRule.add(rule);
+      for (const rule of objections.length > 0 ? rulesOf(objections) : ['(a plugin or a failure)'])
+        this.deniedByRule.add(rule);
       enter(this.lists.denials, objections, { detail: textOf(objections[0]?.reason ?? record.message) });
     }
     if (findings.length === 0) return;
     for (const rule of rulesOf(waivedBy('monitor'))) this.monitored.add(rule);
     const [excepted, setAside] = [waivedBy('exception'), waivedBy('break-glass')];
     const waiver = excepted[0]?.waiver;
-    if (waiver) enter(this.lists.exceptionsUsed, excepted, { by: textOf(waiver.owner), detail: textOf(waiver.reason) });
+    if (waiver)
+      enter(this.lists.exceptionsUsed, excepted, { by: textOf(waiver.owner), detail: textOf(waiver.reason) });
     if (setAside.length > 0) enter(this.lists.breakGlass, setAside, { detail: 'Set aside by break-glass' });
   }
 

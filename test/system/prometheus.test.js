@@ -1,21 +1,22 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { parse, stringify } from 'yaml';
+import { parse } from 'yaml';
 import { launch } from '../support/cli.js';
 import { startGateway } from '../support/gateway.js';
-import { scratchDirectory } from '../support/scratch.js';
 import { TOKENS } from '../support/secrets.js';
-import { serveForTest } from '../support/server.js';
 import { programPath } from './programs.js';
+import { queriesWithoutData, startPrometheus } from './prometheus.js';
 
 const read = (path) => readFileSync(path, 'utf8');
-const ALERTS = parse(read('dashboards/prometheus/alerts.yml')).groups.flatMap(({ rules }) => rules);
-const VARIABLES = { $job: 'hookgate', $instance: '.+', $__range: '5m', $__rate_interval: '1m' };
+const ALERTS = ['alerts.yml', 'fleet-alerts.yml']
+  .flatMap((file) => parse(read(`dashboards/prometheus/${file}`)).groups)
+  .flatMap(({ rules }) => rules);
 
 test.each([
   ['check', 'config', 'dashboards/prometheus/prometheus.yml'],
+  ['check', 'config', 'dashboards/prometheus/hub.yml'],
   ['test', 'rules', 'test/system/alerts.test.yml'],
+  ['test', 'rules', 'test/system/fleet/alerts.test.yml'],
 ])('promtool %s %s passes', async (...args) => {
   expect(await launch(programPath('promtool'), args, {}).done).toMatchObject({
     code: 0,
@@ -24,28 +25,11 @@ test.each([
 });
 
 test.each(ALERTS)('$alert has a test and a runbook entry', ({ alert }) => {
-  expect(read('test/system/alerts.test.yml')).toContain(`alertname: ${alert}\n`);
+  expect(read('test/system/alerts.test.yml') + read('test/system/fleet/alerts.test.yml')).toContain(
+    `alertname: ${alert}\n`,
+  );
   expect(read('docs/metrics.md')).toContain(`### ${alert}\n`);
 });
-
-async function startPrometheus(target) {
-  const config = {
-    global: { scrape_interval: '1s', evaluation_interval: '1s' },
-    rule_files: [join(process.cwd(), 'dashboards/prometheus/alerts.yml')],
-    scrape_configs: [{ job_name: 'hookgate', static_configs: [{ targets: [target] }] }],
-  };
-  const cwd = scratchDirectory({ 'prometheus.yml': stringify(config) });
-  const { server, port, url } = await serveForTest(() => {});
-  server.close();
-  const args = [
-    '--config.file=prometheus.yml',
-    '--storage.tsdb.path=data',
-    `--web.listen-address=127.0.0.1:${port}`,
-  ];
-  launch(programPath('prometheus'), args, { cwd, env: {} });
-  return async (query) =>
-    (await (await fetch(`${url}/api/v1/query?${new URLSearchParams({ query })}`)).json()).data.result;
-}
 
 /** One of everything that the dashboards show. */
 async function sendTraffic(gateway, round) {
@@ -85,7 +69,7 @@ test('under traffic, every dashboard query returns data and the alerts that shou
       'policy/policy.yaml': 'rules:\n  publish_package: { mode: monitor }',
     },
   });
-  const query = await startPrometheus(new URL(gateway.url).host);
+  const query = await startPrometheus(new URL(gateway.url).host, 'alerts.yml');
   const patiently = { timeout: 60_000, interval: 1000 };
   // The alert on secrets samples every 15 s, and needs one sample from before the first secret.
   await vi.waitFor(
@@ -94,21 +78,11 @@ test('under traffic, every dashboard query returns data and the alerts that shou
     patiently,
   );
 
-  const expressions = readdirSync('dashboards/grafana')
-    .flatMap((file) => JSON.parse(read(`dashboards/grafana/${file}`)).panels)
-    .flatMap(({ targets }) =>
-      targets.map(({ expr }) => expr.replaceAll(/\$\w+/g, (name) => VARIABLES[name])),
-    );
-  expect(expressions).not.toEqual([]);
-
+  const dashboards = readdirSync('dashboards/grafana').filter((file) => file !== 'fleet.json');
   let round = 0;
   await vi.waitFor(async () => {
     await sendTraffic(gateway, round++);
-    const withoutData = [];
-    for (const expression of expressions) {
-      if (!(await query(expression)).some(({ value }) => value[1] !== 'NaN')) withoutData.push(expression);
-    }
-    expect(withoutData).toEqual([]);
+    expect(await queriesWithoutData(query, dashboards)).toEqual([]);
   }, patiently);
 
   await vi.waitFor(async () => {

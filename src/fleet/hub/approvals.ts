@@ -52,6 +52,14 @@ async function save(tx: HubDatabase, approval: ApprovalRequest): Promise<void> {
   await tx.updateTable('approvals').set(columns).where('id', '=', id).execute();
 }
 
+export async function pendingApprovals(db: HubDatabase): Promise<number> {
+  const pending = db
+    .selectFrom('approvals')
+    .where('status', '=', 'pending')
+    .where('expires_at', '>', inMs(0));
+  return (await pending.select(sql<number>`count(*)`.as('count')).executeTakeFirstOrThrow()).count;
+}
+
 /** The approvals that fleet policy reserves for the hub's administrators. */
 export class FleetApprovals implements ApprovalDesk {
   #isStopping = false;

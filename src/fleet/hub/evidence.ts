@@ -75,7 +75,14 @@ async function logsOf(db: HubDatabase): Promise<EvidenceLog[]> {
     logs.set(number, log);
     if (!state) continue;
     const { held, lastLeaf, verified, awaited, damaged, withheld } = JSON.parse(state) as Branch;
-    log.branches.push({ held, lastLeaf, checkpoint: verified?.note, awaited: awaited[0]?.note, damaged, withheld });
+    log.branches.push({
+      held,
+      lastLeaf,
+      checkpoint: verified?.note,
+      awaited: awaited[0]?.note,
+      damaged,
+      withheld,
+    });
   }
   return [...logs.values()];
 }

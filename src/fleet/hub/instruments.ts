@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { RINGS } from '../protocol.js';
+import { pendingApprovals } from './approvals.js';
 import { ALERT_KINDS } from './branch.js';
 import { hubRow, type HubDatabase } from './database.js';
 import { fleetOverview, MACHINE_STATUSES, MARKS } from './overview.js';
@@ -30,17 +31,22 @@ export function createHubInstruments(db: HubDatabase, isForwarding: boolean) {
   const alerts = gauge('fleet_alerts_open', 'Alerts that no one has acknowledged.', 'kind');
   const release = gauge('fleet_release_serial', 'The release of each ring, or 0.', 'ring');
   const backlog = gauge('fleet_backlog_records', 'Records that active machines have yet to ship.');
+  const approvals = gauge('fleet_approvals_pending', "Calls that wait for the hub's administrators.");
   const records = gauge('fleet_records', 'Records that the hub holds.');
   const unindexed = gauge('fleet_unindexed_records', 'Records that a search has to read one by one.');
   const forwardLag = gauge('fleet_forward_lag_records', 'Records that are still to be forwarded.');
 
   async function readFleet(): Promise<void> {
-    const read = await Promise.all([fleetOverview(db), hubRow(db), indexedRecords(db)]).catch(
-      () => undefined,
-    );
+    const read = await Promise.all([
+      fleetOverview(db),
+      hubRow(db),
+      indexedRecords(db),
+      pendingApprovals(db),
+    ]).catch(() => undefined);
     databaseUp.set(read ? 1 : 0);
     if (!read) return;
-    const [fleet, { size, forwarded }, indexed] = read;
+    const [fleet, { size, forwarded }, indexed, pending] = read;
+    approvals.set(pending);
     const withStatus = (status: string) => fleet.machines.filter((machine) => machine.status === status);
     for (const status of MACHINE_STATUSES) machines.set({ status }, withStatus(status).length);
     for (const mark of MARKS)

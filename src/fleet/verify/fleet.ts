@@ -38,7 +38,9 @@ export async function verifyFleet({ manifest, rows, onRecord }: FleetSource): Pr
     ]),
   );
   const problems: string[] = [];
-  const report = (problem: string) => void (problems.length < MAX_PROBLEMS && problems.push(problem));
+  const report = (problem: string) => {
+    if (problems.length < MAX_PROBLEMS) problems.push(problem);
+  };
 
   let [place, records] = [0, 0];
   for (let page = await rows(0, last); page.length > 0;) {

@@ -65,7 +65,13 @@ export class HistoryCheck {
     else if (end === held && lastLeaf && !this.#differs && this.#last?.leaf !== lastLeaf)
       this.#damage(`Edited: record ${held} is not the one that the hub accepted.`);
     // Or else dropping the checkpoint would pass any edit off as a shipment under way.
-    if (isWhole && this.key && !damaged && held > size && (this.#signed(this.branch.awaited)?.size ?? 0) <= held)
+    if (
+      isWhole &&
+      this.key &&
+      !damaged &&
+      held > size &&
+      (this.#signed(this.branch.awaited)?.size ?? 0) <= held
+    )
       this.#damage(`The checkpoint that came with ${recordRange(size + 1, held)} is gone.`);
   }
 

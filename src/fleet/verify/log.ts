@@ -29,8 +29,9 @@ function linkOf({ seq, body }: Row, record?: AuditRecord): Link {
 /** Checks the hub's copy of one log. Memory grows only for a log with several histories. */
 export class LogCheck {
   readonly #problems: string[] = [];
-  readonly #report = (problem: string) =>
-    void (this.#problems.length < MAX_PROBLEMS && this.#problems.push(problem));
+  readonly #report = (problem: string) => {
+    if (this.#problems.length < MAX_PROBLEMS) this.#problems.push(problem);
+  };
   readonly #only?: HistoryCheck;
   readonly #links = new Map<string, Link>();
   #records = 0;
