@@ -116,6 +116,7 @@ export function follow(before: Branch, arrival: Arrival, stored: ReadonlySet<str
       (branch.held === before.held ? contradiction : damage)(
         `Record ${seq} does not follow from record ${branch.held} as the hub received it.`,
       );
+    if (isWithheld) branch.withheld = [...(branch.withheld ?? []), { seq, leaf }];
     tree.append(leaf);
     branch.held = seq;
     branch.lastLeaf = leaf;
