@@ -5,9 +5,13 @@ import type { Machine } from '../hosts/connection.js';
 import type { Problem } from '../hosts/host.js';
 import { RunningGateway } from '../running-gateway.js';
 
+const ENROL_AGAIN =
+  'Once `hookgate policy key FILE` has given the hub a key, run `hookgate enroll` here with a new invite.';
+
 export function describeRelease(fleet: FleetStatus): string {
   const { release, auditOnly } = fleet;
-  if (auditOnly) return 'It is enrolled for audit only, because its invite had no policy key.';
+  if (auditOnly)
+    return `It is enrolled for audit only, because its invite had no policy key, and will enforce no published policy. ${ENROL_AGAIN}`;
   const inForce = release
     ? `Release ${release.serial} (${release.revision}) of the fleet's policy is in force.`
     : "No release of the fleet's policy is in force.";
@@ -35,6 +39,12 @@ export function fleetProblems(fleet: FleetStatus): Problem[] {
     });
   if (refusal)
     problems.push({ level: 'error', problem: refusal.reason, fix: "Tell the fleet's administrator." });
+  if (fleet.auditOnly && fleet.due !== undefined)
+    problems.push({
+      level: 'warning',
+      problem: `The fleet has release ${fleet.due}, which this machine does not enforce.`,
+      fix: 'Run `hookgate enroll` with a new invite.',
+    });
   return problems;
 }
 

@@ -53,7 +53,25 @@ export async function callHub(
   }
 }
 
-/** A machine's POST, with a checked reply. `stop` may outlive any number of calls. */
+/** Runs a request that gives up after a time, or at `stop`, which may outlive any number of calls. */
+export async function inTime<Result>(
+  stop: AbortSignal | undefined,
+  send: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  // Not `AbortSignal.any`: on Node 20 it leaks, and loses a timeout to the garbage collector.
+  const request = new AbortController();
+  const giveUp = () => request.abort(new Error('time ran out'));
+  const timer = setTimeout(giveUp, stop?.aborted ? 0 : TIMEOUT_MS).unref();
+  stop?.addEventListener('abort', giveUp);
+  try {
+    return await send(request.signal);
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener('abort', giveUp);
+  }
+}
+
+/** A machine's POST, with a checked reply. */
 export async function tellHub<Reply>(
   { hub, token }: { hub: string; token: string },
   path: string,
@@ -61,17 +79,7 @@ export async function tellHub<Reply>(
   schema: z.ZodType<Reply>,
   stop?: AbortSignal,
 ): Promise<Reply> {
-  // Not `AbortSignal.any`: on Node 20 it leaks, and loses a timeout to the garbage collector.
-  const request = new AbortController();
-  const giveUp = () => request.abort(new Error('time ran out'));
-  const timer = setTimeout(giveUp, stop?.aborted ? 0 : TIMEOUT_MS).unref();
-  stop?.addEventListener('abort', giveUp);
-  try {
-    const { data } = schema.safeParse(await callHub(hub, token, path, body, request.signal));
-    if (data) return data;
-    throw new HookgateError('unavailable', `What answers at ${hub} is not a Hookgate hub.`);
-  } finally {
-    clearTimeout(timer);
-    stop?.removeEventListener('abort', giveUp);
-  }
+  const { data } = schema.safeParse(await inTime(stop, (signal) => callHub(hub, token, path, body, signal)));
+  if (data) return data;
+  throw new HookgateError('unavailable', `What answers at ${hub} is not a Hookgate hub.`);
 }

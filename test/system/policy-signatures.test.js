@@ -51,7 +51,7 @@ function setUp(algorithm, type, kind) {
     privateKey: readKey(join(cwd, 'saved.pem')),
     publicKey: readKey(join(cwd, 'key.pub')),
     /** What `opa` has against a bundle. It verifies only when it is also given a key to sign with. */
-    objection(archive) {
+    objection: (archive) => {
       writeFileSync(join(cwd, 'in.tar.gz'), archive);
       const keys = ['--verification-key', 'key.pub', '--signing-key', 'key.pem'];
       const { status, stdout, stderr } = opa('build', '-b', 'in.tar.gz', '-o', 'out.tar.gz', ...keys);
@@ -60,12 +60,14 @@ function setUp(algorithm, type, kind) {
   };
 }
 
-test.each(KEYS)('%s with a %s key agrees with opa in both directions', async (...key) => {
-  const { cwd, opa, objection, privateKey, publicKey } = setUp(...key);
+test.each(KEYS)('%s with a %s key agrees with opa in both directions', async (algorithm, type, kind) => {
+  const { cwd, opa, objection, privateKey, publicKey } = setUp(algorithm, type, kind);
   expect(opa('build', '-b', 'b', '--signing-key', 'key.pem', '-o', 'theirs.tar.gz').status).toBe(0);
   const theirs = readFileSync(join(cwd, 'theirs.tar.gz'));
   await verifyBundle(theirs, publicKey);
-  await expect(verifyBundle(theirs, generateKeyPairSync(...key[2]).publicKey)).rejects.toThrow('this key');
+  await expect(verifyBundle(theirs, generateKeyPairSync(kind[0], kind[1]).publicKey)).rejects.toThrow(
+    'this key',
+  );
   expect(objection(await signBundle(await packFiles(Object.entries(FILES)), privateKey))).toBe('');
 });
 

@@ -3,7 +3,6 @@ import { hubAddress } from '../hub-call.js';
 import { MAX_BUNDLE_BYTES, PATHS, servedReleaseSchema, type ServedRelease } from '../protocol.js';
 import type { Enrolment } from '../sidecar/enrolment.js';
 
-const TIMEOUT_MS = 120_000;
 /** A bundle in base64, and its note. */
 const MAX_REPLY_BYTES = MAX_BUNDLE_BYTES * 1.4;
 
@@ -20,12 +19,16 @@ async function textOf({ body }: Response): Promise<string> {
 }
 
 /** Asks the hub for this machine's release. Nothing in the answer has been verified. */
-export async function download({ hub, token }: Enrolment, etag?: string, stop?: AbortSignal): Promise<Offer> {
+export async function download(
+  { hub, token }: Enrolment,
+  etag: string | undefined,
+  signal: AbortSignal,
+): Promise<Offer> {
   try {
     const response = await fetch(hubAddress(hub) + PATHS.release, {
       headers: { authorization: `Bearer ${token}`, ...(etag && { 'if-none-match': etag }) },
       redirect: 'error',
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]),
+      signal,
     });
     if (response.status === 204) return 'none';
     if (response.status === 304 && etag) return 'unchanged';

@@ -105,7 +105,8 @@ export class FleetPolicy implements FleetSide {
   }
 
   async #fetch(enrolment: Enrolment, trust: Trust): Promise<void> {
-    const [{ download }, { acceptRelease }, { storeRelease }] = await Promise.all([
+    const [{ inTime }, { download }, { acceptRelease }, { storeRelease }] = await Promise.all([
+      import('../hub-call.js'),
       import('./download.js'),
       import('./release.js'),
       import('./store.js'),
@@ -114,7 +115,7 @@ export class FleetPolicy implements FleetSide {
 
     const { ring } = enrolment;
     const seen = this.#seen?.ring === ring && performance.now() < this.#seen.until ? this.#seen : undefined;
-    const offer = await download(enrolment, seen?.etag, this.#closing.signal);
+    const offer = await inTime(this.#closing.signal, (signal) => download(enrolment, seen?.etag, signal));
     this.report?.polled();
     if (offer === 'unchanged') return;
     try {
