@@ -70,7 +70,8 @@ async function publish(source: string, options: Options, command: Command): Prom
       process.exitCode = 1;
       return;
     }
-    console.log(`${plural(results.filter(({ skipped }) => !skipped).length, 'test')} passed.`);
+    const passed = results.filter(({ skipped }) => !skipped).length;
+    console.log(passed > 0 ? `${plural(passed, 'test')} passed.` : 'The policy has no tests.');
   } else await checkEarlierSignature(source, key);
   await tryOut(policy);
 

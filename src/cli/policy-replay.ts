@@ -3,6 +3,7 @@ import type { AuditFilter } from '../audit/filter.js';
 import type { RecordedDecision, ReplayReport } from '../policy/replay.js';
 import { validate } from '../validate.js';
 import { askHub } from './hub-access.js';
+import { hubOption } from './hub-option.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { createProgress, plural, printGroups } from './policy-report.js';
 import { stateOf } from './state-option.js';
@@ -12,7 +13,7 @@ interface Options {
   until?: string;
   user?: string;
   host?: string;
-  hub?: string;
+  hub?: string | true;
   json?: boolean;
 }
 
@@ -94,10 +95,7 @@ export function registerReplay(policy: Command): void {
     .option('--until <time>', 'before this age, UTC date or time')
     .option('--user <name>', "only this user's calls")
     .option('--host <name>', "only this agent host's calls")
-    .option(
-      '--hub <url>',
-      "try it as the fleet's policy on this hub's records, with your token in HOOKGATE_HUB_TOKEN",
-    )
+    .addOption(hubOption())
     .option('--json', 'print JSON')
     .action(replayAudit);
 }

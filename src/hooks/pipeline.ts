@@ -188,7 +188,11 @@ export class Pipeline {
   }
 
   #action(caller: Caller, { tool, args }: ToolCall): Action {
-    const action = this.resolveTool(caller.host, tool, args);
+    const action = this.#withFrontmatter(caller, this.resolveTool(caller.host, tool, args));
+    return action.unmapped ? { ...action, unmapped: this.#withFrontmatter(caller, action.unmapped) } : action;
+  }
+
+  #withFrontmatter(caller: Caller, action: Action): Action {
     if (action.tool !== 'skill' || action.frontmatter) return action;
     const frontmatter = this.skills?.frontmatter(caller, action.name);
     return frontmatter ? { ...action, frontmatter } : action;

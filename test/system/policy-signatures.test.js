@@ -40,7 +40,7 @@ function setUp(algorithm, type, kind) {
   const cwd = scratchDirectory({
     ...FILES,
     'key.pem': pem,
-    'saved.pem': `\ufeff${type === 'sec1' ? P256 : ''}${pem}`.replaceAll('\n', '\r\n'),
+    'saved.pem': `\ufeff${type === 'sec1' ? P256 : ''}${String(pem)}`.replaceAll('\n', '\r\n'),
     'key.pub': publicKey.export({ type: 'spki', format: 'pem' }),
   });
   const opa = (...args) =>

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { inProcess } from '../../../src/embed/index.js';
 import { createToolResolver } from '../../../src/hosts/tools.js';
 import { createJudge } from '../../../src/policy/index.js';
 import { replay } from '../../../src/policy/replay.js';
@@ -120,6 +121,10 @@ test('with the hub away, the gateway and check enforce the stored release, or re
   await gateway.stop();
   const offline = await gateway.hookgate('check', '--json', call.args.command);
   expect(JSON.parse(offline.stdout).findings).toEqual(checked.findings);
+
+  const gate = await inProcess({ stateDir: gateway.state, workspace: gateway.project });
+  const embedded = await gate.check('shell', { command: 'acme' }).finally(() => gate.close());
+  expect(said(embedded)).toEqual(['no_acme deny fleet']);
 
   rmSync(join(gateway.state, 'fleet-release.json'));
   const problem = expect.stringContaining('fleet-release.json: it is missing');
