@@ -28,6 +28,8 @@ export const PROGRAMS = {
   regal: { conda: ['regal=0.39.0'], path: 'bin/regal' },
   chromium: { debian: ['chromium', 'fonts-dejavu-core'], command: 'chromium' },
   postgres: { debian: ['postgresql-15'], command: '/usr/lib/postgresql/15/bin/postgres' },
+  nginx: { debian: ['nginx'], command: '/usr/sbin/nginx' },
+  openssl: { debian: ['openssl'], command: 'openssl' },
   wrk: { debian: ['wrk'], command: 'wrk' },
   prometheus: { debian: ['prometheus'], command: 'prometheus' },
   promtool: { debian: ['promtool'], command: 'promtool' },
@@ -41,6 +43,8 @@ export const PROGRAMS = {
     path: `node_modules/@anthropic-ai/claude-code-${platform}/claude`,
   },
   dsh: { npm: DSH_PACKAGES, path: 'node_modules/.bin/dsh' },
+  'node-20': { conda: ['nodejs=20.19'], path: 'bin/node' },
+  'node-24': { conda: ['nodejs=24.16'], path: 'bin/node' },
   'node-22': { conda: ['nodejs=22.22'], path: 'bin/node' },
   'opencode-1': {
     npm: [`opencode-${platform}@1.19.5`],

@@ -23,8 +23,9 @@ export const sidecarRoutes = [
     access: 'agent',
     body: hostReportSchema,
     reply,
-    handle({ gateway: { sidecar }, body }) {
-      sidecar.reportHosts(body);
+    handle({ gateway: { sidecar }, body, principal: { user } }) {
+      // Reports are kept by home, so a user who could name one could replace another's.
+      sidecar.reportHosts(user ? { ...body, home: `~${user}` } : body);
       return { fleet: sidecar.status() };
     },
   }),
