@@ -54,7 +54,7 @@ async function fill() {
   });
   const { openAuditLog, StateDirectory } = await import(`../../${outfile}`);
   const gateway = await serve(join(root, 'templates'));
-  const calls = await callTemplates(gateway).finally(gateway.stop);
+  const calls = await callTemplates(gateway).finally(() => gateway.stop());
   const log = await openAuditLog({ state: new StateDirectory(stateDir) });
   const firstTime = Date.now() - RECORDS * 5000;
   const start = performance.now();

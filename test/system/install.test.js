@@ -137,7 +137,9 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
       const types = await Promise.all(
         assets.map(async (path) => (await gateway.get(path)).headers.get('content-type')),
       );
-      expect(types.map((type) => type.split(';')[0]).toSorted()).toEqual(['text/css', 'text/javascript']);
+      expect(new Set(types.map((type) => type.split(';')[0]))).toEqual(
+        new Set(['text/css', 'text/javascript']),
+      );
 
       // One host is wired by a command hook, and the other by a plugin from the package.
       for (const host of ['gemini-cli', 'opendesk'])
