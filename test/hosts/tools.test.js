@@ -178,7 +178,10 @@ describe('the tools setting', () => {
     ['notebook', { cell: '1' }, { tool: 'code', language: 'python', code: '1' }],
     ['delete', { id: 1 }, { tool: 'other', name: 'delete' }],
   ])('maps %s %j', (name, args, action) => {
-    expect(custom('claude-code', name, args)).toEqual(action);
+    const unmapped = resolve('claude-code', name, args);
+    // A fleet's policy also judges the call as it would be without the mapping, where that can be read.
+    const keepsBoth = unmapped.tool !== 'unreadable' || action.tool === 'other';
+    expect(custom('claude-code', name, args)).toEqual(keepsBoth ? { ...action, unmapped } : action);
   });
 
   test('refuses an argument that the neutral tool does not have', () => {
