@@ -24,10 +24,12 @@ _findings contains {"rule": rule, "effect": "allow", "reason": reason} if {
 
 _findings contains finding if some finding in data.hookgate.command_rules.findings
 
-_changes contains {"rule": rule, "change": change} if {
-	# Only these hooks have something to change.
-	input.hook in {"shell.env", "chat.headers", "chat.params"}
+default _changes := set()
 
+# Only these hooks have something to change.
+_changes := _wanted if input.hook in {"shell.env", "chat.headers", "chat.params"}
+
+_wanted contains {"rule": rule, "change": change} if {
 	some rule, change
 	data.hookgate.rules[rule].change[change]
 }
