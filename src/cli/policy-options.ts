@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ToolResolver } from '../hooks/pipeline.js';
 import type { Policy } from '../policy/index.js';
+import { lastServeOptions } from '../service/serve-options.js';
 import { stateOf } from './state-option.js';
 
 export { withOpaOption } from './opa-option.js';
@@ -23,5 +24,6 @@ export async function toolResolverOf(command: Command): Promise<ToolResolver> {
     import('../config/gateway-config.js'),
     import('../hosts/tools.js'),
   ]);
-  return createToolResolver(loadGatewayConfig(stateOf(command)).tools ?? {});
+  const state = stateOf(command);
+  return createToolResolver(loadGatewayConfig(state, lastServeOptions(state).config).tools ?? {});
 }

@@ -79,3 +79,15 @@ test('a broken edit is loud in the log, the metrics and the status', async () =>
     timeout: 10_000,
   });
 });
+
+test('cases know the tools of the configuration that the gateway was started with', async () => {
+  const machine = scratchMachine({
+    home: {
+      'gateway.yaml': 'tools: {map: {run: {as: shell, command: line}}}',
+      'project/policy.yaml': naming('mine'),
+      'project/a_test.yaml': 'cases: [{tool: run, args: {line: acme}, expect: deny, rule: mine}]',
+    },
+  });
+  await (await startGateway({ machine, args: ['--config', '../gateway.yaml'] })).stop();
+  expect((await machine.hookgate('policy', 'test', '.')).stdout).toContain('1 passed, 0 failed');
+});
