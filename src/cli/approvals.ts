@@ -4,10 +4,10 @@ import type { Command } from 'commander';
 import type { ApprovalList, ApprovalRequest, ListedApproval } from '../../plugins/approvals/schema.js';
 import { HookgateError } from '../errors.js';
 import { isReserved } from '../hooks/finding.js';
+import { printable } from '../printable.js';
 import { RunningGateway } from '../running-gateway.js';
 import { hubOption, wantsHub } from './hub-option.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 const WATCH_SECONDS = 25;
 const RECONNECT_MS = 1000;

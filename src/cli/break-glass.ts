@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { ownUser } from '../own-user.js';
 import type { Opening } from '../policy/break-glass.js';
+import { printable } from '../printable.js';
 import { RunningGateway } from '../running-gateway.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 const PATH = '/v1/break-glass';
 

@@ -6,11 +6,11 @@ import { FleetPolicy } from '../fleet/policy/index.js';
 import { ownUser } from '../own-user.js';
 import type { Verdict } from '../policy/index.js';
 import { judgeOfState } from '../policy/status.js';
+import { printable } from '../printable.js';
 import { RunningGateway } from '../running-gateway.js';
 import type { StateDirectory } from '../state.js';
 import { withOpaOption } from './opa-option.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 interface Options {
   json?: boolean;

@@ -3,10 +3,10 @@ import { HookgateError } from '../errors.js';
 import { openConnection, type Connection, type Machine } from '../hosts/connection.js';
 import type { Host } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
+import { printable } from '../printable.js';
 import { isServiceInstalled } from '../service/index.js';
 import { reportHosts } from './fleet-status.js';
 import { carryOut, forEachHost, machineOf } from './machine.js';
-import { printable } from './terminal.js';
 
 interface Options {
   dryRun?: boolean;

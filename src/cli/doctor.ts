@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import { diagnose, type Diagnosis, type HostDiagnosis } from '../hosts/diagnosis.js';
 import type { Problem } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
+import { printable } from '../printable.js';
 import { serviceProblems } from '../service/index.js';
 import { describeFleet, fleetProblems, reportHosts } from './fleet-status.js';
 import { machineOf } from './machine.js';
-import { printable } from './terminal.js';
 
 const STATUS_TEXT: Record<HostDiagnosis['status'], string> = {
   enforcing: 'enforcing. Its hook carried a probe to the gateway and brought back the refusal.',

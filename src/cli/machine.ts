@@ -8,9 +8,9 @@ import type { Machine } from '../hosts/connection.js';
 import { applyEdit, changesFile, type FileEdit } from '../hosts/file-edits.js';
 import type { Host, Plan } from '../hosts/host.js';
 import { ownUser } from '../own-user.js';
+import { printable } from '../printable.js';
 import { createRedactor } from '../secrets/index.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 export function machineOf(command: Command): Machine {
   return { state: stateOf(command), user: ownUser(), home: homedir(), env: process.env, cwd: process.cwd() };

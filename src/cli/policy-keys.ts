@@ -7,9 +7,9 @@ import { encodeKey, newPolicyKey, publicHalf, readKey } from '../fleet/policy/ke
 import { checkKey } from '../fleet/policy/publish.js';
 import { verifyBundle } from '../fleet/policy/signatures.js';
 import { PATHS, type ReleaseList } from '../fleet/protocol.js';
+import { printable } from '../printable.js';
 import { askHub, withHubOptions } from './hub-access.js';
 import { plural } from './policy-report.js';
-import { printable } from './terminal.js';
 
 const NAMED_MACHINES = 10;
 

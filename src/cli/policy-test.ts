@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { HookgateError } from '../errors.js';
 import type { TestResult } from '../policy/cases.js';
 import type { Policy } from '../policy/index.js';
+import { printable } from '../printable.js';
 import { loadChosenPolicy, opaOf, toolResolverOf } from './policy-options.js';
-import { printable } from './terminal.js';
 
 export async function runTests(directory: string, policy: Policy, command: Command): Promise<TestResult[]> {
   const [{ createJudge }, { runCases }, { runRegoTests }] = await Promise.all([

@@ -3,6 +3,7 @@ import { HookgateError, messageOf } from '../errors.js';
 import { FleetPolicy } from '../fleet/policy/index.js';
 import { readPrivateKey } from '../fleet/policy/keys.js';
 import { signBundle } from '../fleet/policy/signatures.js';
+import { printable } from '../printable.js';
 import { registerKeys } from './policy-keys.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { registerReleases } from './policy-releases.js';
@@ -10,7 +11,6 @@ import { registerReplay } from './policy-replay.js';
 import { plural } from './policy-report.js';
 import { test } from './policy-test.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 async function init(directory: string): Promise<void> {
   const { writeStarter } = await import('../policy/starter.js');

@@ -5,11 +5,11 @@ import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
 import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
 import type { Manifest, Row } from '../fleet/hub/evidence.js';
+import { printable } from '../printable.js';
 import type { Period, Report } from '../report/report.js';
 import { hubOption, wantsHub } from './hub-option.js';
 import { createProgress, plural } from './policy-report.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 interface Flags {
   since: string;

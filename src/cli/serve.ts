@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
+import { printable } from '../printable.js';
 import type { StateDirectory } from '../state.js';
 import { publishAddress, withdrawAddress } from '../running-gateway.js';
 import {
@@ -12,7 +13,6 @@ import {
 } from '../service/serve-options.js';
 import { unshippedWarning } from './fleet-status.js';
 import { stateOf } from './state-option.js';
-import { printable } from './terminal.js';
 
 export function register(program: Command): void {
   program

@@ -7,8 +7,6 @@ import { toolsSettingSchema } from '../hooks/tool-mapping.js';
 import type { StateDirectory } from '../state.js';
 import { readYamlFile } from './yaml-file.js';
 
-export const portSchema = z.int().min(0).max(65_535);
-
 /** `directory` is the file's own: its paths never depend on where the gateway was started. */
 export function gatewayConfigSchema(directory: string) {
   const existingPath = z
@@ -23,7 +21,7 @@ export function gatewayConfigSchema(directory: string) {
   );
 
   return z.strictObject({
-    port: portSchema.default(7717),
+    port: z.int().min(0).max(65_535).default(7717),
     listen: z.string().min(1).default('127.0.0.1'),
     logLevel: z
       .string()

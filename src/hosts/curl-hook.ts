@@ -39,7 +39,7 @@ export function requireCurl(machine: Machine, host: string): void {
 /** Exit 2 counts as a refusal only with a reason. */
 export const refuseWith = (message: string) => `{ echo ${shellQuote(message)} >&2; exit 2; }`;
 
-export interface CurlOptions {
+interface CurlOptions {
   /** The command that runs when there is no usable reply. */
   otherwise?: string;
   /** One command then serves every account of the machine. */

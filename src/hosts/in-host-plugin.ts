@@ -31,7 +31,7 @@ function withSettings(host: string, settings: ClientSettings): string {
 }
 
 /** The settings in an installed plugin, or `undefined` for a file that is not ours. */
-export function settingsIn(source: string): ClientSettings | undefined {
+function settingsIn(source: string): ClientSettings | undefined {
   try {
     return JSON.parse(SETTINGS_LINE.exec(source)?.[1] ?? '') as ClientSettings;
   } catch {

@@ -2,25 +2,39 @@ import { spawnSync } from 'node:child_process';
 import { messageOf } from '../errors.js';
 import type { Machine } from './connection.js';
 import type { Handler, HookSettings } from './hook-settings.js';
-import type { Problem } from './host.js';
+import type { Host, Problem } from './host.js';
 import type { ProbeCall } from './probe.js';
 import { valueAt } from './setting-path.js';
 
 const PROBE_TIMEOUT_MS = 15_000;
 
-/**
- * Sends the probe through the handler that judges calls and then through the
- * one that checks results. Gives the first answer that is not the gateway's, or else the gateway's.
- */
-export async function probeHandlers(
-  machine: Machine,
-  [before, after]: (Handler | undefined)[],
-  event: { hook_event_name: string; tool_name: string },
-  call: ProbeCall,
-): Promise<string | undefined> {
-  const refusal = await probeHandler(machine, before, event, call);
-  if (!refusal?.includes(call.expected) || !after) return refusal;
-  return probeHandler(machine, after, event, call);
+interface HookWiring {
+  /** Our handler for an event, from the administrator's settings or else the user's. */
+  handlerOf: (machine: Machine, event: string) => Handler | undefined;
+  events: string[];
+  /** The event that judges a call, and the one that checks its result. */
+  probed: [before: string, after: string];
+  shellTool: string;
+}
+
+/** `isConnected` and `probe` for a host that is wired by hooks in its settings. */
+export function wiredByHooks({
+  handlerOf,
+  events,
+  probed: [before, after],
+  shellTool,
+}: HookWiring): Pick<Host, 'isConnected' | 'probe'> {
+  const event = { hook_event_name: before, tool_name: shellTool };
+  return {
+    isConnected: (machine) => events.some((name) => handlerOf(machine, name)),
+    // Gives the first answer that is not the gateway's, or else the gateway's.
+    async probe(machine, call) {
+      const refusal = await probeHandler(machine, handlerOf(machine, before), event, call);
+      const resultHandler = handlerOf(machine, after);
+      if (!refusal?.includes(call.expected) || !resultHandler) return refusal;
+      return probeHandler(machine, resultHandler, event, call);
+    },
+  };
 }
 
 /** Calls a handler as its host would, and gives the refusal in its answer, if there is one. */

@@ -9,8 +9,6 @@ import { customTools, neutralTools } from './neutral-tools.js';
 import { opencodeMcpTools, opencodeTools } from './opencode/tools.js';
 import { opendeskTools } from './opendesk/tools.js';
 
-export { type ToolsSetting, toolsSettingSchema } from '../hooks/tool-mapping.js';
-
 /** Where hosts share a name, the earlier table reads the arguments of both. OpenDesk's is loose, so it is last. */
 const HOST_TOOLS = new Map<string | undefined, ToolTable>([
   ['claude-code', claudeCodeTools],

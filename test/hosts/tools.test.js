@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { createToolResolver, toolsSettingSchema } from '../../src/hosts/tools.js';
+import { toolsSettingSchema } from '../../src/hooks/tool-mapping.js';
+import { createToolResolver } from '../../src/hosts/tools.js';
 
 const resolve = createToolResolver();
 const shell = (command, more) => ({ tool: 'shell', command, ...more });

@@ -1,7 +1,7 @@
 import { recoverAudit } from '../../audit/recover.js';
+import { printable } from '../../printable.js';
 import { shellQuote } from '../../shell-quote.js';
 import type { StateDirectory } from '../../state.js';
-import { printable } from '../terminal.js';
 
 export async function recover(state: StateDirectory): Promise<void> {
   const { evidence, problems } = await recoverAudit(state);

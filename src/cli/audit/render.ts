@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import type { AuditRecord, Story } from '../../audit/index.js';
 import { clip } from '../../audit/shorten.js';
 import { HIDDEN_CHARACTER } from '../../printable.js';
-import { printable } from '../terminal.js';
+import { printable } from '../../printable.js';
 
 const COLOURS = { deny: 'red', ask: 'yellow', allow: 'green', pass: 'dim' } as const;
 const LONGEST_SUBJECT = 160;

@@ -3,14 +3,14 @@ import { createInterface } from 'node:readline';
 import { VERSION } from '../../package.js';
 import type { Machine } from '../connection.js';
 
-export interface ListedHook {
+interface ListedHook {
   command?: string;
   eventName: string;
   enabled: boolean;
   trustStatus: string;
 }
 
-export interface HookListing {
+interface HookListing {
   hooks: ListedHook[];
   warnings: string[];
   errors: { message: string }[];

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../host.js';
-import { probeHandlers } from '../installed-hook.js';
+import { wiredByHooks } from '../installed-hook.js';
 import { findProgram } from '../programs.js';
 import { adapter } from './adapter.js';
 import {
@@ -23,16 +23,14 @@ export const codex: Host = {
   // The editor extension and the desktop app read the same settings, and put nothing on PATH.
   isInstalled: (machine) =>
     Boolean(findProgram(machine, 'codex')) || existsSync(join(codexHome(machine), 'sessions')),
-  isConnected: (machine) =>
-    Boolean(managedHandler(machine)) || EVENTS.some((event) => userHooks(machine).handlers(event).length > 0),
+  ...wiredByHooks({
+    handlerOf: (machine, event) => managedHandler(machine, event) ?? userHooks(machine).handlers(event)[0],
+    events: EVENTS,
+    probed: ['PreToolUse', 'PostToolUse'],
+    shellTool: 'Bash',
+  }),
   connect,
   disconnect,
   managed,
-  probe(machine, call) {
-    const handlers = ['PreToolUse', 'PostToolUse'].map(
-      (event) => managedHandler(machine, event) ?? userHooks(machine).handlers(event)[0],
-    );
-    return probeHandlers(machine, handlers, { hook_event_name: 'PreToolUse', tool_name: 'Bash' }, call);
-  },
   problems,
 };

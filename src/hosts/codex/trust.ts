@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import canonicalize from 'canonicalize';
+import { canonicalJson } from '../../audit/canonical-json.js';
 import type { Handler, HookSettings } from '../hook-settings.js';
 import type { TomlSettings } from '../toml-settings.js';
 
@@ -8,7 +8,7 @@ const snakeCase = (event: string) => event.replaceAll(/\B[A-Z]/g, '_$&').toLower
 /** Codex skips a hook, without a word, unless its config holds this digest of it. `doctor` has Codex confirm it. */
 function trustedHash(event: string, handler: Handler): string {
   const identity = { event_name: snakeCase(event), hooks: [{ async: false, ...handler }] };
-  return `sha256:${hash('sha256', canonicalize(identity) as string)}`;
+  return `sha256:${hash('sha256', canonicalJson(identity))}`;
 }
 
 /** Each handler of `event`, with the path of its trust record in the config. */

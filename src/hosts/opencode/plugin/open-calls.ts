@@ -1,7 +1,7 @@
 import { isObject, type Call } from '../../../client/index.js';
 import { Recent } from '../../../client/recent.js';
 
-export interface OpenCall {
+interface OpenCall {
   call: Call;
   startedAt: number;
 }
