@@ -1,4 +1,13 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type YAMLError,
+} from 'yaml';
 import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { HookgateError, messageOf } from '../errors.js';
@@ -18,10 +27,11 @@ export function readYamlFile<Schema extends z.ZodType>(
   const text = readTextFile(path).replace(/\r(?!\n)/g, '\n');
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number, problem: string) => `${path}:${lineCounter.linePos(offset).line}: ${problem}`;
-  const refuse = (lines: string[]) => new HookgateError('invalid_config', lines.join('\n'));
+  const refuse = (problems: string[]) => new HookgateError('invalid_config', problems.join('\n'));
 
-  const problems = document.errors.map(({ pos, code, message }) =>
-    at(pos[0], code === 'MULTIPLE_DOCS' ? 'a second document starts here. Remove the ---' : message),
+  const lines = text.split('\n');
+  const problems = document.errors.map((error) =>
+    at(error.pos[0], explain(error, lines[lineCounter.linePos(error.pos[0]).line - 1] ?? '')),
   );
   visit(document, {
     Alias(_key, node) {
@@ -59,6 +69,15 @@ export function readYamlFile<Schema extends z.ZodType>(
       at(offsetOf(document, keys), `${toDotPath(keys) || 'top level'}: ${message}`),
     ),
   );
+}
+
+/** The parser's message, unless the cause is one that it does not name. */
+function explain({ code, message }: YAMLError, line: string): string {
+  if (code === 'MULTIPLE_DOCS') return 'a second document starts here. Remove the ---';
+  if (/^ *\t/.test(line)) return 'Tabs are not allowed as indentation';
+  // Text that is copied from a web page or a chat has these.
+  if (/(^ *|[:-])\u00a0/.test(line)) return 'this line has a no-break space (U+00A0) where a space belongs';
+  return message;
 }
 
 /** Where a key or list item is written. A key that is missing is placed at its parent. */

@@ -66,6 +66,8 @@ describe('hookgate.yaml', () => {
     ['plugins:\n  - .\n  - missing.js', /hookgate.yaml:3: plugins\[1\]\S*: \S+missing.js does not exist/],
     ['port: 1\nport: 2', 'hookgate.yaml:2: Map keys must be unique'],
     ['plugins:\n\t- a.js', 'hookgate.yaml:2: Tabs'],
+    ['audit:\n\tretentionDays: 1\nport: 1', 'hookgate.yaml:2: Tabs'],
+    ['port:\u00a01\nlogLevel: info', 'hookgate.yaml:1: this line has a no-break space'],
     [Buffer.from('\uFEFFport: 1', 'utf16le'), 'hookgate.yaml cannot be read as UTF-8'],
   ])('%j stops the start', async (text, message) => {
     const { code, stderr } = await scratchMachine({ state: { 'hookgate.yaml': text } }).hookgate(
