@@ -42,6 +42,8 @@ export interface GatewayOptions {
   config: GatewayConfig;
   /** Enrols with it before the first call. */
   invitation?: Invitation;
+  /** It has no port, so no person can reach it to decide an approval. */
+  isEmbedded?: boolean;
 }
 
 export interface Gateway extends GatewayOptions {
@@ -90,7 +92,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
 }
 
 async function openParts(
-  { state, config, invitation }: GatewayOptions,
+  { state, config, invitation, isEmbedded }: GatewayOptions,
   onClose: (closer: Closer) => void,
 ): Promise<Omit<Gateway, keyof GatewayOptions | 'close'>> {
   state.prepare();
@@ -189,6 +191,7 @@ async function openParts(
     log,
     append: (record) => audit.append(record),
     webhook: config.approvals?.webhook,
+    isEmbedded,
   });
   onClose(approvals.close);
   const verifier = new BackgroundVerifier(state);

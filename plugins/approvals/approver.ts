@@ -19,12 +19,14 @@ export function approvalsPlugin(
   redactor: Redactor,
   key: string,
   hub: () => Promise<HubApprovals>,
+  isEmbedded = false,
 ): Plugin {
   async function answer(pending: Readonly<Settlement>): Promise<Approval> {
     const { context, startedAt } = pending;
     const digest = digestOf(pending, key);
     if (isReserved(context.findings))
       return (await hub()).answer(pending, { digest, call: describeCall(pending, redactor) });
+    if (isEmbedded) return { granted: false };
     const hungUp = context.hangUp?.();
     // A caller that has gone would never hear of its pass, so the grant is left for its retry.
     const takeGrant = () => (hungUp?.aborted ? undefined : queue.takeGrant(digest));

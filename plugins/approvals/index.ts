@@ -23,9 +23,18 @@ interface ApprovalsOptions {
   /** Resolves once the record is durable. */
   append(this: void, record: NewRecord): Promise<unknown>;
   webhook?: string;
+  isEmbedded?: boolean;
 }
 
-export function openApprovals({ state, redactor, instruments, log, append, webhook }: ApprovalsOptions) {
+export function openApprovals({
+  state,
+  redactor,
+  instruments,
+  log,
+  append,
+  webhook,
+  isEmbedded,
+}: ApprovalsOptions) {
   const store = new ApprovalStore(state, (file) => log.warn({ file }, 'unreadable approval left out'));
   const queue = new ApprovalQueue(store, async (event, approval) => {
     await append(recordOf(event, approval));
@@ -63,7 +72,7 @@ export function openApprovals({ state, redactor, instruments, log, append, webho
 
   return {
     queue,
-    plugin: approvalsPlugin(queue, redactor, state.secret(KEY_FILE), hub),
+    plugin: approvalsPlugin(queue, redactor, state.secret(KEY_FILE), hub, isEmbedded),
     close(this: void) {
       clearInterval(sweeper);
       clearInterval(follower);

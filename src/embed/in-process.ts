@@ -12,7 +12,8 @@ export async function openBackend(
   claim: CallerClaim,
 ): Promise<Backend> {
   const config = loadGatewayConfig(state, files.config);
-  const gateway = await openGateway({ state, config: { ...config, policy: files.policy ?? config.policy } });
+  const policy = files.policy ?? config.policy;
+  const gateway = await openGateway({ state, config: { ...config, policy }, isEmbedded: true });
   let closed = false;
   const callerOf = (call: Call) => {
     // Closing removes the plugins, and a pipeline without them would pass everything.

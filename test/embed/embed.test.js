@@ -94,6 +94,14 @@ describe.each(Object.keys(FORMS))('%s', (form) => {
   });
 });
 
+test.each([
+  ['sidecar', /`hookgate approvals approve \w+`/],
+  ['inProcess', /cannot ask anyone here/],
+])('%s names an approval only if a person could decide it', async (form, advice) => {
+  const { gate } = await FORMS[form]();
+  await expect(gate.guard('mystery', vi.fn())({})).rejects.toThrow(advice);
+});
+
 /** Runs `source` in a project that has the package installed. The project is no repository. */
 function runScript(machine, source) {
   writeFiles(machine.project, { 'agent.mjs': source });
@@ -120,7 +128,9 @@ const { outputs } = JSON.parse(readFileSync(packageFile('dist', 'contents.json')
 
 /** The source files behind a built one and all that it imports at once. */
 function sourcesOf(file) {
-  const imports = outputs[file].imports.filter(({ kind, external }) => kind === 'import-statement' && !external);
+  const imports = outputs[file].imports.filter(
+    ({ kind, external }) => kind === 'import-statement' && !external,
+  );
   return [...Object.keys(outputs[file].inputs), ...imports.flatMap(({ path }) => sourcesOf(path))];
 }
 
