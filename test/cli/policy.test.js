@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { scratchMachine } from '../support/cli.js';
@@ -90,4 +91,16 @@ test('cases know the tools of the configuration that the gateway was started wit
   });
   await (await startGateway({ machine, args: ['--config', '../gateway.yaml'] })).stop();
   expect((await machine.hookgate('policy', 'test', '.')).stdout).toContain('1 passed, 0 failed');
+});
+
+test('the cases in docs/policy.md pass with its command rule and its exception', async () => {
+  const blocks = [...readFileSync('docs/policy.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
+  const example = (key) => blocks.find(([, text]) => text.startsWith(`${key}:`))[1];
+  const { hookgate } = scratchMachine({
+    home: {
+      'project/policy.yaml': example('commands') + example('exceptions'),
+      'project/a_test.yaml': example('cases'),
+    },
+  });
+  expect((await hookgate('policy', 'test', '.')).stdout).toContain('2 passed, 0 failed');
 });
