@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { writeFileSync } from 'atomically';
 import envPaths from 'env-paths';
+import type * as z from 'zod';
 import { HookgateError, messageOf } from './errors.js';
 import { shellQuote } from './shell-quote.js';
 
@@ -81,6 +82,17 @@ export class StateDirectory {
 
   read(name: string): string | undefined {
     return existsSync(this.file(name)) ? readFileSync(this.file(name), 'utf8').trim() : undefined;
+  }
+
+  /** `undefined` for a file that is missing. `remedy` tells the operator what to do about one that is damaged. */
+  readJson<Value>(name: string, schema: z.ZodType<Value>, remedy: string): Value | undefined {
+    const text = this.read(name);
+    try {
+      return text === undefined ? undefined : schema.parse(JSON.parse(text));
+    } catch (cause) {
+      const message = `Cannot read ${this.file(name)}: it is damaged, or from a later Hookgate. ${remedy}`;
+      throw new HookgateError('unavailable', message, { cause });
+    }
   }
 
   write(name: string, text: string): void {

@@ -1,8 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { HookgateError, messageOf } from './errors.js';
+import { HookgateError } from './errors.js';
 import type { StateDirectory } from './state.js';
-import { describeIssues } from './validate.js';
 
 const FILE = 'user-tokens.json';
 
@@ -34,7 +33,8 @@ export class UserTokens {
     private readonly state: StateDirectory,
     private readonly record: (event: string, details: object) => Promise<void>,
   ) {
-    this.#byDigest = new Map(readTokens(state).map((token) => [token.digest, token]));
+    const stored = state.readJson(FILE, storedSchema, "Deleting it revokes every user's token.");
+    this.#byDigest = new Map(stored?.tokens.map((token) => [token.digest, token]));
   }
 
   userOf(token: string): string | undefined {
@@ -76,19 +76,5 @@ export class UserTokens {
     for (const token of changed) next.set(token.digest, token);
     this.state.write(FILE, JSON.stringify({ v: 1, tokens: [...next.values()] }));
     this.#byDigest = next;
-  }
-}
-
-function readTokens(state: StateDirectory): Stored[] {
-  const text = state.read(FILE);
-  try {
-    return text === undefined ? [] : storedSchema.parse(JSON.parse(text)).tokens;
-  } catch (cause) {
-    const problem = cause instanceof z.ZodError ? describeIssues(cause) : messageOf(cause);
-    throw new HookgateError(
-      'unavailable',
-      `Cannot read ${state.file(FILE)}: ${problem}. Deleting it revokes every user's token.`,
-      { cause },
-    );
   }
 }

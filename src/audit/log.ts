@@ -1,4 +1,5 @@
 import { HookgateError } from '../errors.js';
+import { oneAtATime } from '../one-at-a-time.js';
 import type { Redactor } from '../secrets/index.js';
 import type { StateDirectory } from '../state.js';
 import { generateSigningKey } from './checkpoint.js';
@@ -47,7 +48,7 @@ export class AuditLog extends AuditReader {
   obstacle: string | undefined;
   #outage: { since: string; cause: string; unwritten: number } | undefined;
   #gathering: Batch | undefined;
-  #idle: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
   #closed: Promise<void> | undefined;
 
   constructor(
@@ -88,16 +89,10 @@ export class AuditLog extends AuditReader {
 
   /** Waits for every record that was appended. */
   override close(): Promise<void> {
-    return (this.#closed ??= this.#idle.then(async () => {
+    return (this.#closed ??= this.#inTurn(async () => {
       await super.close();
       await this.writer.call('close').finally(() => this.writer.stop());
     }));
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#idle.then(work);
-    this.#idle = done.catch(() => {});
-    return done;
   }
 
   /** Group commit: a batch gathers records until the one before it is on disk. */

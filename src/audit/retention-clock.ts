@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { HookgateError } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { RETENTION_CLOCK_FILE } from './files.js';
 
@@ -12,16 +11,6 @@ const storedSchema = z.object({
   /** Oldest first. `to` is what the clock said afterwards. */
   jumps: z.array(z.object({ to: z.number(), by: z.number() })),
 });
-
-function read(state: StateDirectory): z.output<typeof storedSchema> {
-  try {
-    const text = state.read(RETENTION_CLOCK_FILE);
-    return text === undefined ? { v: 1, seen: Date.now(), jumps: [] } : storedSchema.parse(JSON.parse(text));
-  } catch (cause) {
-    const message = `Cannot read ${state.file(RETENTION_CLOCK_FILE)}. If this machine's clock is right, delete it.`;
-    throw new HookgateError('unavailable', message, { cause });
-  }
-}
 
 /**
  * Tells retention what is old. Nothing on a machine can tell a clock that jumped from a long time switched off, so
@@ -39,7 +28,9 @@ export class RetentionClock {
 
   /** Records from before this time have had their retention. */
   cutoff(): number {
-    const stored = (this.#stored ??= read(this.state));
+    const remedy = "If this machine's clock is right, delete it.";
+    this.#stored ??= this.state.readJson(RETENTION_CLOCK_FILE, storedSchema, remedy);
+    const stored = (this.#stored ??= { v: 1, seen: Date.now(), jumps: [] });
     const [now, lookedAt] = [Date.now(), performance.now()];
     const by = Math.round(now - stored.seen - (lookedAt - this.#lookedAt));
     [stored.seen, this.#lookedAt] = [now, lookedAt];

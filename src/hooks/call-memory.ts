@@ -50,7 +50,10 @@ export class CallMemory {
       effect: undefined,
     };
     const key = sessionKey(caller);
-    this.#sessions.set(key, (this.#sessions.get(key) ?? []).slice(1 - CALLS_PER_SESSION).concat(call));
+    // A new array, because the cache weighs a value again only when it is another one.
+    const calls = this.#sessions.get(key)?.slice(1 - CALLS_PER_SESSION) ?? [];
+    calls.push(call);
+    this.#sessions.set(key, calls);
     return call;
   }
 

@@ -1,7 +1,6 @@
 import { writeFile } from 'atomically';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
-import { HookgateError, messageOf } from '../errors.js';
 import type { Caller } from '../hooks/context.js';
 import { keyOf, sessionKey as keyOfSession, type Session } from '../hooks/session-key.js';
 import type { StateDirectory } from '../state.js';
@@ -16,7 +15,7 @@ const storedSchema = z.object({
   counts: z.array(z.tuple([z.string(), z.object({ calls: z.int(), refusals: z.int() })])),
   exposed: z.array(z.tuple([z.string(), z.literal(true)])),
   definitions: z.array(z.tuple([z.string(), z.string()])),
-  workspaces: z.array(z.tuple([z.string(), z.object({ workspace: z.string().optional() })])).default([]),
+  workspaces: z.array(z.tuple([z.string(), z.object({ workspace: z.string().optional() })])),
 });
 
 /** Calls that name no session share none. */
@@ -33,23 +32,13 @@ export class PolicyMemory {
 
   /** Without a state directory, the memory ends with the process. */
   constructor(private readonly state?: StateDirectory) {
-    const text = state?.read(FILE);
-    if (!state || !text) return;
-    try {
-      const { counts, exposed, definitions, workspaces } = storedSchema.parse(JSON.parse(text));
-      for (const [key, value] of counts) this.#counts.set(key, value);
-      for (const [key, value] of exposed) this.#exposed.set(key, value);
-      for (const [key, value] of definitions) this.#definitions.set(key, value);
-      for (const [key, value] of workspaces) this.#workspaces.set(key, value);
-    } catch (cause) {
-      const problem =
-        cause instanceof z.ZodError ? 'it is not in a format that this version knows' : messageOf(cause);
-      throw new HookgateError(
-        'unavailable',
-        `Cannot read ${state.file(FILE)}: ${problem}. Deleting it makes the policy forget what sessions have done.`,
-        { cause },
-      );
-    }
+    const remedy = 'Deleting it makes the policy forget what sessions have done.';
+    const stored = state?.readJson(FILE, storedSchema, remedy);
+    if (!stored) return;
+    for (const [key, value] of stored.counts) this.#counts.set(key, value);
+    for (const [key, value] of stored.exposed) this.#exposed.set(key, value);
+    for (const [key, value] of stored.definitions) this.#definitions.set(key, value);
+    for (const [key, value] of stored.workspaces) this.#workspaces.set(key, value);
   }
 
   session(caller: Caller): SessionFacts {
