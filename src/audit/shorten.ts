@@ -26,24 +26,30 @@ export function bulkOf(redacted: string, original = redacted): Bulk {
 
 type Members = Record<string, unknown>;
 
+function isKeptWhole(value: unknown, longest: number, depth: number): boolean {
+  if (typeof value === 'string') return value.length <= longest;
+  if (typeof value !== 'object' || value === null) return typeof value !== 'bigint';
+  if (depth === MAX_DEPTH) return false;
+  if (Array.isArray(value))
+    return value.length <= MAX_MEMBERS && value.every((item) => isKeptWhole(item, longest, depth + 1));
+  let members = 0;
+  for (const key in value)
+    if (++members > MAX_MEMBERS || !isKeptWhole((value as Members)[key], longest, depth + 1)) return false;
+  return true;
+}
+
 /**
  * Replaces strings longer than `longest`, and containers that are too deep or too wide, by a `Bulk`.
  * Gives the same value when nothing is replaced. `original` is the value before redaction.
  */
 export function shorten(value: unknown, longest: number, original = value, depth = 0): unknown {
-  if (typeof value === 'string')
-    return value.length > longest ? bulkOf(value, typeof original === 'string' ? original : value) : value;
-  if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? String(value) : value;
+  if (isKeptWhole(value, longest, depth)) return value;
+  if (typeof value === 'string') return bulkOf(value, typeof original === 'string' ? original : value);
+  if (typeof value === 'bigint') return String(value);
 
-  const keys = Array.isArray(value) ? undefined : Object.keys(value);
-  const { length } = keys ?? (value as unknown[]);
-  if (depth === MAX_DEPTH || length > MAX_MEMBERS) return bulkOf(JSON.stringify(value));
-  let copy: Members | undefined;
-  for (let index = 0; index < length; index++) {
-    const key = keys?.[index] ?? index;
-    const member = (value as Members)[key];
-    const short = shorten(member, longest, (original as Members | null)?.[key], depth + 1);
-    if (short !== member) (copy ??= { ...value })[key] = short;
-  }
-  return copy && Array.isArray(value) ? Object.values(copy) : (copy ?? value);
+  const members = Object.entries(value as Members);
+  if (depth === MAX_DEPTH || members.length > MAX_MEMBERS) return bulkOf(JSON.stringify(value));
+  for (const member of members)
+    member[1] = shorten(member[1], longest, (original as Members | null)?.[member[0]], depth + 1);
+  return Array.isArray(value) ? members.map(([, item]) => item) : Object.fromEntries(members);
 }

@@ -1,43 +1,42 @@
 import { isExample, looksGenerated } from './likelihood.js';
-import { compile } from './patterns.js';
 import { isPlaceholder } from './placeholder.js';
-import { type Rule, RULES } from './rules.js';
+import { RULES } from './rules.js';
+import { createScanner } from './scan.js';
 import type { Span } from './span.js';
-import { throughVariables } from './variables.js';
+import { findInVariables } from './variables.js';
 
 /** Records get everything `plausible`. The model loses only what is `certain`, since it needs the rest to work. */
 export type Confidence = 'plausible' | 'certain';
 
-const ANY_CLUE = compile(RULES.map((rule) => rule.clue).join('|'), 'i');
 const SHORTEST_MATCH = 'pwd=x'.length;
-const findInVariables = throughVariables(RULES.map((rule) => rule.find));
-/** Too short for a provider's token, and with nothing to part a name from a value. */
-const PLAIN_WORD = /^[A-Za-z./-]{0,19}$/;
 const NONE: readonly Span[] = [];
 
-/** Most strings are short and clean, and one look settles them. On long text the rules are as fast alone. */
-function isPlainlyClean(text: string): boolean {
-  return text.length < SHORTEST_MATCH || PLAIN_WORD.test(text) || (text.length < 200 && !ANY_CLUE.test(text));
-}
+const scan = createScanner(RULES.map((rule) => rule.finder));
 
 /** The secrets in `text`, in order and without overlap. `suspect` is one that its surroundings point to. */
 export function detect(text: string, confidence: Confidence, suspect?: Span): readonly Span[] {
-  if (!suspect && isPlainlyClean(text)) return NONE;
-  const spans: Span[] = [];
+  if (!suspect && text.length < SHORTEST_MATCH) return NONE;
+  const spans = confidence === 'plausible' ? plausibleIn(text, suspect) : certainIn(text, suspect);
+  if (spans.length === 0) return NONE;
+  return merged(spans.filter(({ start, end }) => !isPlaceholder(text.slice(start, end))));
+}
 
-  function consider(span: Span, certain: Rule['certain']): void {
-    const secret = text.slice(span.start, span.end);
-    if (isPlaceholder(secret)) return;
-    if (confidence === 'plausible' || (certain?.(secret) && !isExample(secret))) spans.push(span);
+function plausibleIn(text: string, suspect?: Span): Span[] {
+  const spans: Span[] = scan(text);
+  findInVariables(text, scan, (kind, start, end) => spans.push({ kind, start, end }));
+  if (suspect) spans.push(suspect);
+  return spans;
+}
+
+function certainIn(text: string, suspect?: Span): Span[] {
+  function passes({ start, end }: Span, certain?: (secret: string) => boolean): boolean {
+    const secret = text.slice(start, end);
+    return certain !== undefined && certain(secret) && !isExample(secret);
   }
-
-  for (const { find, certain } of RULES)
-    if (certain || confidence === 'plausible')
-      find(text, (kind, start, end) => consider({ kind, start, end }, certain));
-  if (confidence === 'plausible')
-    findInVariables(text, (kind, start, end) => consider({ kind, start, end }, undefined));
-  if (suspect) consider(suspect, (secret) => suspect.kind === 'private-key' || looksGenerated(secret));
-  return merged(spans);
+  const spans: Span[] = scan(text).filter((find) => passes(find, RULES[find.finder]!.certain));
+  if (suspect && passes(suspect, (secret) => suspect.kind === 'private-key' || looksGenerated(secret)))
+    spans.push(suspect);
+  return spans;
 }
 
 function merged(spans: Span[]): Span[] {

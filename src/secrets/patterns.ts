@@ -1,5 +1,5 @@
 import { REFERENCE } from './likelihood.js';
-import type { Finder } from './span.js';
+import type { Finder, Reader, Report } from './span.js';
 
 /** Ends at whatever a shell would read as the end of a word or the start of a substitution. */
 export const BARE = String.raw`[^\s"'\x60;&|<>()\\]*[^\s"'\x60;&|<>()\\,$]`;
@@ -13,6 +13,9 @@ export function compile(source: string, flags: string): RegExp {
   return new RegExp(source.replace(/(\[[^[\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'), flags);
 }
 
+/** Trying a pattern at one position costs about as much as letting it search this many characters. */
+const CHARACTERS_PER_TRY = 32;
+
 /**
  * The secret is the last group that took part in the match, and ends where the match does. No pattern may
  * fail after an unbounded scan, which would take quadratic time: match loosely, and let `kindOf` decline.
@@ -22,13 +25,30 @@ export function matching(
   flags: string,
   kindOf: (secret: string, match: RegExpExecArray) => string | false | undefined,
 ): Finder {
-  const pattern = compile(source, `g${flags}`);
-  return (text, report) => {
-    pattern.lastIndex = 0;
-    for (let match; (match = pattern.exec(text));) {
+  const pattern = compile(source, `y${flags}`);
+  const search = compile(source, `g${flags}`);
+
+  function readerOf(text: string, report: Report): Reader {
+    let misses = 0;
+    return (position) => {
+      pattern.lastIndex = position;
+      const match = pattern.exec(text);
+      if (!match) {
+        if (++misses < 16 + position / CHARACTERS_PER_TRY) return position + 1;
+        search.lastIndex = position;
+        return search.exec(text)?.index ?? text.length;
+      }
+      const end = pattern.lastIndex;
       const secret = match.findLast((group) => group !== undefined)!;
       const kind = secret && kindOf(secret, match);
-      if (kind) report(kind, pattern.lastIndex - secret.length, pattern.lastIndex);
-    }
-  };
+      if (kind) report(kind, end - secret.length, end);
+      return end;
+    };
+  }
+  return { source, readerOf };
+}
+
+/** Runs a reader whose matches all start with `opening`. */
+export function readAtEach(opening: string, text: string, read: Reader): void {
+  for (let at = text.indexOf(opening); at !== -1;) at = text.indexOf(opening, read(at));
 }

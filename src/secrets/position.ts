@@ -11,9 +11,8 @@ function tail(kind: string | undefined, text: string, start: number): Span | und
   return kind && isLiteral(text.slice(start)) ? { kind, start, end: text.length } : undefined;
 }
 
-/** The secret in the value of a field called `name`. */
-export function secretInField(name: string, text: string): Span | undefined {
-  const kind = kindNamedBy(name);
+/** The secret in the value of a field whose name says that it holds this `kind`. */
+export function secretOfKind(kind: string | undefined, text: string): Span | undefined {
   return kind ? tail(kind, text, LEADING_SCHEME.exec(text)?.[0].length ?? 0) : undefined;
 }
 
@@ -35,7 +34,8 @@ export function argumentReader(program = ''): (word: string) => Span | undefined
   function secretIn(word: string): Span | undefined {
     const start = options && startOfSecret(options, word, previous);
     if (start !== undefined) return tail('password', word, start);
-    const named = !word.startsWith('-') && TAKES_VALUE.test(previous) && secretInField(previous, word);
+    const named =
+      !word.startsWith('-') && TAKES_VALUE.test(previous) && secretOfKind(kindNamedBy(previous), word);
     if (named) return named;
     const assignment = word.includes('=') && ASSIGNMENT.exec(word);
     if (!assignment || mayBeScript(word, previous)) return undefined;

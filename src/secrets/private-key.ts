@@ -1,7 +1,8 @@
 import { looksGenerated } from './likelihood.js';
-import type { Report, Span } from './span.js';
+import { readAtEach } from './patterns.js';
+import type { Finder, Report, Span } from './span.js';
 
-const HEADER = /PRIVATE KEY(?: BLOCK)?-----(?<=BEGIN [A-Z0-9 ]{11,40}-----)/g;
+const HEADER = /PRIVATE KEY(?: BLOCK)?-----(?<=BEGIN [A-Z0-9 ]{11,40}-----)/y;
 const BASE64_RUN = /(?:\\{1,2}[nrt]){0,4}([A-Za-z0-9+/=]+)/g;
 const LINE_BREAK = /^(?:\s|\\+[nrt])*$/;
 const FOOTER = /[^\n]{0,8}\s{0,40}(?:[^\s;|&]{0,200}\s{0,40})-----END |\s{1,2}=[A-Za-z0-9+/]{4}\s/y;
@@ -12,10 +13,13 @@ const LONGEST_GAP = 240;
  * Reports the base64 lines after a PEM header and never the text between them, so that a header and
  * a footer cannot hide a command. A key that was cut short, numbered or quoted line by line is found too.
  */
-export function findPrivateKeys(text: string, report: Report): void {
-  HEADER.lastIndex = 0;
-  while (HEADER.test(text)) HEADER.lastIndex = reportBody(text, HEADER.lastIndex, report);
-}
+export const PRIVATE_KEYS: Finder = {
+  source: HEADER.source,
+  readerOf: (text, report) => (position) => {
+    HEADER.lastIndex = position;
+    return HEADER.test(text) ? reportBody(text, HEADER.lastIndex, report) : position + 1;
+  },
+};
 
 /** Gives the position up to which the text has been read. */
 function reportBody(text: string, from: number, report: Report): number {
@@ -51,7 +55,8 @@ export function findKeyLines(lines: string[]): Map<number, Span> {
   const parts = new Map<number, Span>();
   let index = 0;
   let offset = 0;
-  findPrivateKeys(lines.join('\n'), (kind, start, end) => {
+  const text = lines.join('\n');
+  const read = PRIVATE_KEYS.readerOf(text, (kind, start, end) => {
     for (; index < lines.length && offset < end; offset += lines[index++]!.length + 1) {
       const part = {
         kind,
@@ -61,5 +66,6 @@ export function findKeyLines(lines: string[]): Map<number, Span> {
       if (part.start < part.end) parts.set(index, part);
     }
   });
+  readAtEach('PRIVATE KEY', text, read);
   return parts;
 }

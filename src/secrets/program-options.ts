@@ -1,5 +1,5 @@
 import { isLiteral } from './likelihood.js';
-import { matching, VALUE } from './patterns.js';
+import { matching, readAtEach, VALUE } from './patterns.js';
 import type { Finder } from './span.js';
 
 /** Options that take a secret only for these programs: elsewhere `-p` is a port and `-u` a user. */
@@ -26,7 +26,7 @@ const OPTIONS = PROGRAM_OPTIONS.map(({ program, option, joinedOnly, afterUser })
   program: new RegExp(String.raw`(?:^|[/\\])(?:${program})(?:\.exe)?$`),
   alone: new RegExp(`^(?:${option})$`),
   joined: new RegExp(`^(?:${option})=?(?=.)`),
-  find: matching(
+  finder: matching(
     ` (?:${option})${joinedOnly ? '' : '[ =]?'}${afterUser ? AFTER_USER : `(?!-)${VALUE}`}`,
     '',
     (secret) => (afterUser ? isLiteral(secret) : isPassword(secret)) && 'password',
@@ -35,11 +35,11 @@ const OPTIONS = PROGRAM_OPTIONS.map(({ program, option, joinedOnly, afterUser })
 
 export type ProgramOption = (typeof OPTIONS)[number];
 
-export const ANY_PROGRAM = [...new Set(PROGRAM_OPTIONS.map(({ program }) => program))].join('|');
-const PROGRAM_WORD = new RegExp(String.raw`(?:${ANY_PROGRAM})(?:\.exe)?$`);
+const ANY_PROGRAM = [...new Set(PROGRAM_OPTIONS.map(({ program }) => program))].join('|');
+const PROGRAM_WORD = new RegExp(String.raw`(?:^|[/\\])(?:${ANY_PROGRAM})(?:\.exe)?$`);
 const PROGRAM_IN_TEXT = new RegExp(
   String.raw`(?:${ANY_PROGRAM})(?:\.exe)?(?= )(?<=(?:\b|\\n)(?:${ANY_PROGRAM})(?:\.exe)?)`,
-  'g',
+  'y',
 );
 const REST_OF_COMMAND = /(?:[^\n;|&"'\\]+|"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\[^]|["']){0,200}/y;
 
@@ -60,23 +60,31 @@ export function startOfSecret(options: ProgramOption[], word: string, previous: 
   return undefined;
 }
 
-export const findInOptions: Finder = (text, report) => {
-  let end = 0;
-  const searched = new Set<Finder>();
-  let lastProgram = '';
-  PROGRAM_IN_TEXT.lastIndex = 0;
-  for (let match; (match = PROGRAM_IN_TEXT.exec(text));) {
-    const start = PROGRAM_IN_TEXT.lastIndex;
-    if (start > end) {
-      REST_OF_COMMAND.lastIndex = start;
-      end = start + REST_OF_COMMAND.exec(text)![0].length;
-      searched.clear();
-    } else if (match[0] === lastProgram) continue;
-    lastProgram = match[0];
-    for (const { find } of optionsOf(lastProgram) ?? []) {
-      if (searched.has(find)) continue;
-      searched.add(find);
-      find(text.slice(start, end), (kind, from, to) => report(kind, start + from, start + to));
-    }
-  }
+export const IN_OPTIONS: Finder = {
+  source: PROGRAM_IN_TEXT.source,
+  readerOf(text, report) {
+    let end = 0;
+    let searched: Finder[] = [];
+    let lastProgram = '';
+    return (position) => {
+      PROGRAM_IN_TEXT.lastIndex = position;
+      if (!PROGRAM_IN_TEXT.test(text)) return position + 1;
+      const start = PROGRAM_IN_TEXT.lastIndex;
+      const program = text.slice(position, start);
+      if (start > end) {
+        REST_OF_COMMAND.lastIndex = start;
+        end = start + REST_OF_COMMAND.exec(text)![0].length;
+        searched = [];
+      } else if (program === lastProgram) return start;
+      lastProgram = program;
+      const rest = text.slice(start, end);
+      for (const { finder } of optionsOf(program) ?? []) {
+        if (searched.includes(finder)) continue;
+        searched.push(finder);
+        const read = finder.readerOf(rest, (kind, from, to) => report(kind, start + from, start + to));
+        readAtEach(' -', rest, read);
+      }
+      return start;
+    };
+  },
 };

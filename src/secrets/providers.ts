@@ -5,7 +5,7 @@ function word(prefix: string): string {
 
 const END = '(?![A-Za-z0-9])';
 
-/** Tokens that their issuers mark with a prefix. Each pattern starts with a literal, which keeps the scan fast. */
+/** Tokens that their issuers mark with a prefix. Each starts with a literal, for speed, and captures nothing. */
 export const PROVIDER_TOKENS: Record<string, string> = {
   'hookgate-token': 'hookgate_[a-z]{3,12}_[0-9a-f]{64}',
   'github-token': String.raw`gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}`,

@@ -1,15 +1,13 @@
 import { isLiteral, looksGenerated, REFERENCE } from './likelihood.js';
 import { SCHEME, SECRET_NAME } from './names.js';
-import { BARE, compile, matching, VALUE } from './patterns.js';
-import { findPrivateKeys } from './private-key.js';
-import { ANY_PROGRAM, findInOptions } from './program-options.js';
+import { BARE, matching, VALUE } from './patterns.js';
+import { PRIVATE_KEYS } from './private-key.js';
+import { IN_OPTIONS } from './program-options.js';
 import { PROVIDER_TOKENS } from './providers.js';
 import type { Finder } from './span.js';
 
 export interface Rule {
-  /** A pattern, in any letter case, without which the rule finds nothing. */
-  clue: string;
-  find: Finder;
+  finder: Finder;
   /** Whether a find is sure enough to be kept from the model. Without this, it never is. */
   certain?: (secret: string) => boolean;
 }
@@ -19,10 +17,9 @@ const always = () => true;
 
 const ASSIGN = String.raw`(?:\\{0,3}["']\]?)?(?:[ \t]{0,40}(?::=|=>|:)[ \t]{0,40}|=|[ \t]{1,40}=[ \t]{1,40})`;
 
-const PROVIDERS = Object.entries(PROVIDER_TOKENS).map(
-  ([kind, source]) => [kind, compile(`^(?:${source})`, '')] as const,
-);
-const ANY_PROVIDER = Object.values(PROVIDER_TOKENS).join('|');
+const PROVIDER_KINDS = Object.keys(PROVIDER_TOKENS);
+/** A group for each kind. */
+const ANY_PROVIDER = `(${Object.values(PROVIDER_TOKENS).join(')|(')})`;
 
 function assignedKind(secret: string, { 0: matched, index, input }: RegExpExecArray): string | false {
   const end = index + matched.length;
@@ -33,15 +30,13 @@ function assignedKind(secret: string, { 0: matched, index, input }: RegExpExecAr
 
 /** Where two rules find the same text, the earlier one names its kind. */
 export const RULES: Rule[] = [
-  { clue: 'private key', find: findPrivateKeys, certain: always },
+  { finder: PRIVATE_KEYS, certain: always },
   {
-    clue: ANY_PROVIDER,
-    find: matching(ANY_PROVIDER, '', (token) => PROVIDERS.find(([, shape]) => shape.test(token))?.[0]),
+    finder: matching(ANY_PROVIDER, '', (token, match) => PROVIDER_KINDS[match.indexOf(token, 1) - 1]),
     certain: always,
   },
   {
-    clue: 'eyJ',
-    find: matching(
+    finder: matching(
       String.raw`eyJ[\w-]{8,}(?:\.[\w-]*){0,4}(?<!\.)`,
       '',
       (token) => /^[\w-]+\.(?:ey[\w-]+|[\w-]*\.[\w-]+\.[\w-]+)\.[\w-]{8}/.test(token) && 'jwt',
@@ -49,8 +44,7 @@ export const RULES: Rule[] = [
     certain: always,
   },
   {
-    clue: '/services/|/webhooks/',
-    find: matching(
+    finder: matching(
       String.raw`(?:hooks\.slack\.com/services/\w{1,20}/\w{1,20}|discord(?:app)?\.com/api/webhooks/\d{1,24})/([\w-]{20,})`,
       '',
       () => 'webhook',
@@ -58,8 +52,7 @@ export const RULES: Rule[] = [
     certain: always,
   },
   {
-    clue: ':/',
-    find: matching(
+    finder: matching(
       // A URL that was taken for a path has lost a slash.
       String.raw`://?(?:[^\s/:?#"'\x60\\;|<>]{0,128}:([^\s/?#"'\x60\\;|<>]{1,512})|(?<=//)([\w-]{20,512}))(?=@[\w[$])`,
       '',
@@ -68,8 +61,7 @@ export const RULES: Rule[] = [
     certain: (password) => looksGenerated(password, 8) || /^(?=.*\d)(?=.*[a-z]).{12}/i.test(password),
   },
   {
-    clue: 'authorization|bearer',
-    find: matching(
+    finder: matching(
       String.raw`authorization${ASSIGN}(?:\\{0,3}["'])?(?:${SCHEME})?(?!${REFERENCE})(${BARE})|bearer[ \t]{1,8}(?=[\w.~+/-]{0,15}\d|[\w.~+/-]{16})([\w.~+/=-]{6,})`,
       'i',
       literal('authorization'),
@@ -77,24 +69,21 @@ export const RULES: Rule[] = [
     certain: looksGenerated,
   },
   {
-    clue: 'cookie',
-    find: matching(
+    finder: matching(
       String.raw`cookie(?:${ASSIGN}|(?<=--cookie) )(?:\\{0,3}["'])?(${BARE}(?:; ?[\w.-]{1,80}=${BARE}){0,60})`,
       'i',
       literal('cookie'),
     ),
   },
   {
-    clue: '[?&](?:sig|key|code|jwt|sess|x-)',
-    find: matching(
+    finder: matching(
       String.raw`[?&](?:sig|(?:x-amz-|x-goog-)?signature|key|code|jwt|session(?:_?id)?)=([\w.~%+/=-]{8,})`,
       'i',
       literal('secret'),
     ),
   },
   {
-    clue: SECRET_NAME,
-    find: matching(
+    finder: matching(
       [
         // Inside a path, the value ends with its segment.
         String.raw`(?:${SECRET_NAME})(?=[\\"'=:> \t])(?:=(?!\\{0,3}["'])(?<=/[\w.-]{1,40}=)([^\s"'\x60;&|<>()\\/$]*)`,
@@ -113,8 +102,7 @@ export const RULES: Rule[] = [
     certain: (secret) => looksGenerated(secret) && !/^[A-Za-z_$]\w*(?:\.[A-Za-z_$]\w*)+$/.test(secret),
   },
   {
-    clue: "identified by|password '",
-    find: matching(String.raw`(?:identified by (?=["'])|password (?='))${VALUE}`, 'i', literal('password')),
+    finder: matching(String.raw`(?:identified by (?=["'])|password (?='))${VALUE}`, 'i', literal('password')),
   },
-  { clue: ANY_PROGRAM, find: findInOptions },
+  { finder: IN_OPTIONS },
 ];

@@ -7,4 +7,11 @@ export interface Span {
 
 export type Report = (kind: string, start: number, end: number) => void;
 
-export type Finder = (text: string, report: Report) => void;
+/** Reports the secrets of a match that starts at `position`, if one does. Gives the position to go on from. */
+export type Reader = (position: number) => number;
+
+export interface Finder {
+  /** The pattern that each of its matches starts with. */
+  source: string;
+  readerOf(text: string, report: Report): Reader;
+}

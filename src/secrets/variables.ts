@@ -1,4 +1,4 @@
-import type { Finder, Span } from './span.js';
+import type { Report, Span } from './span.js';
 
 type Range = [start: number, end: number];
 
@@ -56,28 +56,23 @@ function expand(text: string): { range: Range; isValue?: true }[] {
 }
 
 /** Finds the values that only a later use marks as secrets, as in `P=x; mysql -p"$P"`. */
-export function throughVariables(finders: Finder[]): Finder {
-  return (text, report) => {
-    if (!text.includes('$') || !text.includes('=')) return;
-    const parts = expand(text);
-    if (parts.length === 1) return;
-    const expanded = parts.map(({ range }) => text.slice(...range)).join('');
-    const secrets: Span[] = [];
-    for (const find of finders) find(expanded, (kind, start, end) => secrets.push({ kind, start, end }));
-    secrets.sort((a, b) => a.start - b.start);
+export function findInVariables(text: string, secretsIn: (expanded: string) => Span[], report: Report): void {
+  if (!text.includes('$') || !text.includes('=')) return;
+  const parts = expand(text);
+  if (parts.length === 1) return;
+  const secrets = secretsIn(parts.map(({ range }) => text.slice(...range)).join(''));
 
-    let next = 0;
-    let at = 0;
-    for (const { range, isValue } of parts) {
-      const [start, end] = range;
-      while (secrets[next] && secrets[next]!.end <= at) next++;
-      const secret = secrets[next];
-      if (isValue && secret && secret.start < at + end - start) {
-        // A value that starts as a secret is one to its end, whatever operators or spaces it holds.
-        if (secret.start <= at) report(secret.kind, start, end);
-        else report(secret.kind, start + secret.start - at, Math.min(end, start + secret.end - at));
-      }
-      at += end - start;
+  let next = 0;
+  let at = 0;
+  for (const { range, isValue } of parts) {
+    const [start, end] = range;
+    while (secrets[next] && secrets[next]!.end <= at) next++;
+    const secret = secrets[next];
+    if (isValue && secret && secret.start < at + end - start) {
+      // A value that starts as a secret is one to its end, whatever operators or spaces it holds.
+      if (secret.start <= at) report(secret.kind, start, end);
+      else report(secret.kind, start + secret.start - at, Math.min(end, start + secret.end - at));
     }
-  };
+    at += end - start;
+  }
 }

@@ -1,5 +1,5 @@
 import { kindNamedBy } from './names.js';
-import { argumentReader, secretInField } from './position.js';
+import { argumentReader, secretOfKind } from './position.js';
 import { findKeyLines } from './private-key.js';
 import type { Span } from './span.js';
 
@@ -10,16 +10,15 @@ type Fields = Record<string, unknown>;
 
 /** Rewrites every string and key of a JSON value, and copies only the containers that change. */
 export function rewriteStrings(value: unknown, rewrite: Rewrite, name = '', owner?: Fields): unknown {
-  if (typeof value === 'string') return rewrite(value, secretInField(name, value));
+  if (typeof value === 'string') return rewrite(value, secretOfKind(kindNamedBy(name), value));
   if (typeof value === 'number' && value > 999 && kindNamedBy(name) === 'password') {
     const digits = String(value);
-    const rewritten = rewrite(digits, secretInField(name, digits));
+    const rewritten = rewrite(digits, secretOfKind('password', digits));
     return rewritten === digits ? value : rewritten;
   }
   if (typeof value !== 'object' || value === null) return value;
-  return Array.isArray(value)
-    ? rewriteList(rewriteKeyLines(value, rewrite), rewrite, name, owner)
-    : rewriteFields(value as Fields, rewrite, name);
+  if (!Array.isArray(value)) return rewriteFields(value as Fields, rewrite, name);
+  return value.length === 0 ? value : rewriteList(rewriteKeyLines(value, rewrite), rewrite, name, owner);
 }
 
 function lineOf(item: unknown): string {
@@ -41,17 +40,16 @@ function rewriteKeyLines(list: unknown[], rewrite: Rewrite): unknown[] {
 }
 
 function rewriteList(list: unknown[], rewrite: Rewrite, name: string, owner?: Fields): unknown[] {
-  if (list.length === 0) return list;
   const program = owner?.program ?? owner?.command;
   const secretInArgument = argumentReader(typeof program === 'string' ? program : undefined);
   // A list called `credentials` names them, while one called `set-cookie` holds them.
-  const itemName = name.endsWith('s') ? '' : name;
+  const kind = name.endsWith('s') ? undefined : kindNamedBy(name);
   let copy: unknown[] | undefined;
   for (let index = 0; index < list.length; index++) {
     const item = list[index];
     const rewritten =
       typeof item === 'string'
-        ? rewrite(item, secretInField(itemName, item) ?? secretInArgument(item))
+        ? rewrite(item, secretOfKind(kind, item) ?? secretInArgument(item))
         : rewriteStrings(item, rewrite, name);
     if (!Object.is(rewritten, item)) (copy ??= [...list])[index] = rewritten;
   }
@@ -78,13 +76,12 @@ function following(before: unknown, after: unknown, rewrite: Rewrite): Rewrite {
 }
 
 function rewriteFields(fields: Fields, rewrite: Rewrite, name: string): Fields {
-  const keys = Object.keys(fields);
   let entries: [string, unknown][] | undefined;
   const args =
     typeof fields.program === 'string' ? rewriteStrings(fields.args, rewrite, 'args', fields) : undefined;
   const asInArgs = args && args !== fields.args ? following(fields.args, args, rewrite) : rewrite;
-  for (let index = 0; index < keys.length; index++) {
-    const key = keys[index] as string;
+  let index = 0;
+  for (const key in fields) {
     const item = fields[key];
     // `{name: 'PASSWORD', value}` and `{password: {value}}` name their value from outside.
     const itemName = key !== 'value' ? key : typeof fields.name === 'string' ? fields.name : name;
@@ -95,6 +92,7 @@ function rewriteFields(fields: Fields, rewrite: Rewrite, name: string): Fields {
         : rewriteStrings(item, TAKEN_FROM_ARGS.has(key) ? asInArgs : rewrite, itemName, fields);
     if (rewrittenKey !== key || !Object.is(rewritten, item))
       (entries ??= Object.entries(fields))[index] = [rewrittenKey, rewritten];
+    index++;
   }
   // Unlike assignment, this keeps a `__proto__` key as data.
   return entries ? Object.fromEntries(entries) : fields;
