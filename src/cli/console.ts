@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
 import { RunningGateway } from '../running-gateway.js';
 import { hubOption, wantsHub } from './hub-option.js';
 import { stateOf } from './state-option.js';
@@ -26,8 +25,7 @@ export function register(program: Command): void {
     .option('--no-open', 'only print the link')
     .addOption(hubOption())
     .action(async (options: { open: boolean }, command: Command) => {
-      const isHub = wantsHub(command) || stateOf(command).read(HUB_ADDRESS_FILE);
-      const link = await (isHub ? hubLink(command) : gatewayLink(command));
+      const link = await (wantsHub(command) ? hubLink(command) : gatewayLink(command));
       console.error('This link signs in once, within 5 minutes:');
       console.log(link);
       // A script that reads the link means to use it, and a browser would spend it first.

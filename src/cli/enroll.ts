@@ -10,6 +10,7 @@ import { RunningGateway } from '../running-gateway.js';
 import { lastServeOptions } from '../service/serve-options.js';
 import type { StateDirectory } from '../state.js';
 import { describeRelease, unshippedWarning } from './fleet-status.js';
+import { notAHub } from './hub-access.js';
 import { stateOf } from './state-option.js';
 
 /** Longer than the gateway waits for the hub. */
@@ -27,6 +28,11 @@ export function register(program: Command): void {
       'from `hub invite`. Others can see a command line, so prefer - (standard input) or HOOKGATE_INVITE',
     )
     .action(async (hub: string, given: string | undefined, _options: object, command: Command) => {
+      if (hub.startsWith('hookgate_'))
+        throw new HookgateError(
+          'invalid_request',
+          "The hub's address comes first: hookgate enroll URL INVITE",
+        );
       const invite = given === '-' ? await text(process.stdin) : (given ?? process.env.HOOKGATE_INVITE);
       if (!invite?.trim())
         throw new HookgateError(
@@ -46,7 +52,9 @@ export function register(program: Command): void {
 async function enrol(state: StateDirectory, invitation: { hub: string; invite: string }): Promise<void> {
   const { fleet, isRunning } = await onGateway(state, 'enrol', invitation, (sidecar) =>
     sidecar.enrol(invitation),
-  );
+  ).catch((error: unknown) => {
+    throw error instanceof HookgateError && error.code === 'not_found' ? notAHub(invitation.hub) : error;
+  });
   console.log(
     printable(`Enrolled with ${fleet.hub} as machine ${fleet.machineId}, in the ring "${fleet.ring}".`),
   );
@@ -56,8 +64,7 @@ async function enrol(state: StateDirectory, invitation: { hub: string; invite: s
 }
 
 async function leave(state: StateDirectory, options: { force?: boolean }): Promise<void> {
-  const isDamaged = options.force && removeIfDamaged(state);
-  if (isDamaged) {
+  if (options.force && removeIfDamaged(state)) {
     await withOwnGateway(state, ({ audit }) => audit.event('sidecar.left', { forced: true, damaged: true }));
     return console.log('Removed the damaged enrolment.');
   }

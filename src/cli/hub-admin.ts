@@ -1,22 +1,19 @@
-import { Option, type Command } from 'commander';
+import { Argument, Option, type Command } from 'commander';
+import { HookgateError } from '../errors.js';
 import type { ListedInvite, NewInvite } from '../fleet/hub/invites.js';
 import type { Fleet } from '../fleet/hub/overview.js';
 import type { Token } from '../fleet/hub/tokens.js';
+import { parseInvite, PATHS, RINGS } from '../fleet/protocol.js';
+import { printable } from '../printable.js';
 import { askHub } from './hub-access.js';
+import { hubOption } from './hub-option.js';
 import { table } from './table.js';
 
 const INVITES = '/v1/fleet/invites';
 const TOKENS = '/v1/fleet/tokens';
 
 function subcommand(parent: Command, usage: string, description: string): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .addOption(
-      new Option('--hub <url>', 'a hub elsewhere, with your token in HOOKGATE_HUB_TOKEN').env(
-        'HOOKGATE_HUB_URL',
-      ),
-    );
+  return parent.command(usage).description(description).addOption(hubOption());
 }
 
 function listing<Reply>(command: Command, path: string, show: (reply: Reply) => string): void {
@@ -33,7 +30,24 @@ function action(command: Command, path: string, done: string): void {
   });
 }
 
+/** Machines choose their own names, so one that several have is refused. */
+async function machineIdOf(command: Command, given: string): Promise<string> {
+  const { machines } = await askHub<Fleet>(command, { path: PATHS.fleet, query: { all: 'true' } });
+  if (machines.some(({ id }) => id === given)) return given;
+  const ids = machines
+    .filter(({ name, status }) => name === given && status !== 'revoked')
+    .map(({ id }) => id);
+  if (ids[0] && ids.length === 1) return ids[0];
+  throw new HookgateError(
+    'invalid_request',
+    ids.length > 1
+      ? `${ids.length} machines are named ${given}. Give the id of one, from \`hookgate hub machines\`.`
+      : `No enrolled machine has the id or name ${given}. \`hookgate hub machines\` lists them.`,
+  );
+}
+
 function showFleet({ machines, alerts }: Fleet): string {
+  if (machines.length === 0) return 'No machine is enrolled. Make an invite with: hookgate hub invite';
   const rows = machines.map(
     ({ id, name, user, ring, release, hosts, lastContact, backlog, status, marks }) => [
       id,
@@ -55,7 +69,7 @@ function showFleet({ machines, alerts }: Fleet): string {
 
 function registerInvites(hub: Command): void {
   subcommand(hub, 'invite', 'print an invite for `hookgate enroll`')
-    .option('--ring <ring>', 'canary, or all (the default)')
+    .addOption(new Option('--ring <ring>', 'the ring of its machines (default: all)').choices(RINGS))
     .option('--expires <span>', 'how long it can be used (default 24h)')
     .option('--reusable', 'for any number of machines, as with device management')
     .option('--short-lived <span>', 'for CI jobs and pods: each expires after this long without contact')
@@ -63,7 +77,7 @@ function registerInvites(hub: Command): void {
       const body = { ring, expires, reusable, shortLived };
       const { token } = await askHub<NewInvite>(command, { path: INVITES, body });
       console.log(token);
-      if (!token.includes('.'))
+      if (!parseInvite(token).policyKey)
         console.error(`Warning: this invite enrols for audit only, because the hub has no policy key yet. Its machines will never
 enforce a published policy. For that, run \`hookgate policy key FILE\` first, and then invite again.`);
     });
@@ -95,7 +109,7 @@ enforce a published policy. For that, run \`hookgate policy key FILE\` first, an
 function registerTokens(hub: Command): void {
   const token = hub.command('token').description("people's tokens");
   subcommand(token, 'create <name>', 'print a new token, which is shown only once')
-    .option('--role <role>', 'viewer (the default) or admin')
+    .addOption(new Option('--role <role>', 'what it may do (default: viewer)').choices(['viewer', 'admin']))
     .action(async (name: string, { role }: { role?: string }, command: Command) => {
       console.log((await askHub<{ token: string }>(command, { path: TOKENS, body: { name, role } })).token);
     });
@@ -112,21 +126,28 @@ function registerTokens(hub: Command): void {
   );
 }
 
-export function registerAdministration(hub: Command): void {
-  registerInvites(hub);
+function registerMachines(hub: Command): void {
   const machines = subcommand(hub, 'machines', 'list machines and open alerts');
-  listing(machines.option('--all', 'also those that expired over a day ago'), '/v1/fleet', showFleet);
-  subcommand(hub, 'move <machine-id> <ring>', 'move a machine to a ring: canary or all').action(
-    async (id: string, ring: string, _options: unknown, command: Command) => {
+  listing(machines.option('--all', 'also those that expired over a day ago'), PATHS.fleet, showFleet);
+  subcommand(hub, 'move <machine>', 'move a machine, by its id or name, to a ring')
+    .addArgument(new Argument('<ring>').choices(RINGS))
+    .action(async (machine: string, ring: string, _options: unknown, command: Command) => {
+      const id = await machineIdOf(command, machine);
       await askHub(command, { path: '/v1/fleet/machines/:id/ring', id, body: { ring } });
-      console.log('Moved.');
+      console.log(printable(`Moved ${id} to the ring "${ring}".`));
+    });
+  subcommand(hub, 'revoke <machine>', 'shut a machine out, by its id or name; its records stay').action(
+    async (machine: string, _options: unknown, command: Command) => {
+      const id = await machineIdOf(command, machine);
+      await askHub(command, { path: '/v1/fleet/machines/:id/revoke', id, body: {} });
+      console.log(printable(`Revoked ${id}. It goes on enforcing the release that it has.`));
     },
   );
-  action(
-    subcommand(hub, 'revoke <machine-id>', 'shut a machine out; its records stay'),
-    '/v1/fleet/machines/:id/revoke',
-    'Revoked.',
-  );
+}
+
+export function registerAdministration(hub: Command): void {
+  registerInvites(hub);
+  registerMachines(hub);
   action(
     subcommand(hub, 'acknowledge <alert-id>', 'close an alert'),
     '/v1/fleet/alerts/:id/acknowledge',

@@ -75,12 +75,14 @@ export async function serveHub(state: StateDirectory, flags: HubFlags): Promise<
     else state.write(HUB_ADDRESS_FILE, server.url);
     console.log(`Hookgate's hub is listening on ${server.url}
 Administrator's token: ${state.file('admin.token')}
-Console: ${proxy ?? server.url}/console
 
-Next:
-  hookgate policy key FILE   once, before the first invite, to make the key that signs the policy
-  hookgate hub invite   here, to make an invite
-  hookgate enroll ${proxy ?? server.url} INVITE   on each machine`);
+Next, in another terminal:
+  hookgate policy key policy.pem   make the key that signs the policy, BEFORE the first invite
+  hookgate hub invite              make an invite
+  hookgate console --hub           see the fleet in a browser, at ${proxy ?? server.url}/console
+
+Then, on each machine:
+  hookgate enroll ${proxy ?? server.url} INVITE`);
 
     await stopSignal;
     if (state.read(HUB_ADDRESS_FILE) === server.url) state.remove(HUB_ADDRESS_FILE);

@@ -8,14 +8,15 @@ import { checkKey } from '../fleet/policy/publish.js';
 import { verifyBundle } from '../fleet/policy/signatures.js';
 import { PATHS, type ReleaseList } from '../fleet/protocol.js';
 import { printable } from '../printable.js';
-import { askHub, withHubOptions } from './hub-access.js';
+import { askHub } from './hub-access.js';
+import { withHubOptions } from './hub-option.js';
 import { plural } from './policy-report.js';
 
 const NAMED_MACHINES = 10;
 
 /** A machine trusts only the key in its invite, so one that was invited before there was a key takes no release. */
 export async function warnOfAuditOnly(command: Command, { keyIsNew }: { keyIsNew: boolean }): Promise<void> {
-  const { machines } = await askHub<Fleet>(command, { path: '/v1/fleet' });
+  const { machines } = await askHub<Fleet>(command, { path: PATHS.fleet });
   const names = machines
     .filter(({ status, auditOnly = keyIsNew }) => status === 'active' && auditOnly)
     .map(({ name }) => name);

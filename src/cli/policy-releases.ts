@@ -9,7 +9,8 @@ import { tryOut } from '../fleet/policy/release.js';
 import { signBundle, SIGNATURES_FILE, verifyBundle } from '../fleet/policy/signatures.js';
 import { digestOf, MAX_BUNDLE_BYTES, PATHS, RINGS, type ReleaseList, type Ring } from '../fleet/protocol.js';
 import { packBundle, revisionOf, unpackBundle, unpackFiles } from '../policy/bundle.js';
-import { askHub, withHubOptions } from './hub-access.js';
+import { askHub } from './hub-access.js';
+import { withHubOptions } from './hub-option.js';
 import { warnOfAuditOnly } from './policy-keys.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { plural } from './policy-report.js';
@@ -33,7 +34,7 @@ async function release(
   const history = await releases.verifiedHistory(list, key);
   const draft = draftOf(history);
   const serial = (history[0]?.serial ?? 0) + 1;
-  const { comment } = command.opts<Options>();
+  const { comment, key: keyFile } = command.opts<Options>();
   const note = await signNote({ v: 1, fleetId: list.fleetId, serial, ...draft, comment }, key);
   const body = { policyKey: encodeKey(key), note, bundle: bundle?.toString('base64') };
   await askHub(command, { path: PATHS.releases, body });
@@ -44,7 +45,7 @@ async function release(
     : `sends revision ${revision}`;
   console.log(`Release ${serial} ${what} to ${ring === 'all' ? 'all machines' : 'the canaries'}.`);
   if (ring === 'canary' && !rollbackTo)
-    console.log(`When it has proved itself: hookgate policy promote ${serial} --key FILE`);
+    console.log(`When it has proved itself: hookgate policy promote ${serial} --key ${keyFile}`);
   await warnOfAuditOnly(command, { keyIsNew: !list.policyKey });
 }
 

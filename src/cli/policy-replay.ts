@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { AuditFilter } from '../audit/filter.js';
 import type { RecordedDecision, ReplayReport } from '../policy/replay.js';
-import { validate } from '../validate.js';
 import { askHub } from './hub-access.js';
-import { hubOption } from './hub-option.js';
+import { hubOption, wantsHub } from './hub-option.js';
 import { loadChosenPolicy, withOpaOption } from './policy-options.js';
 import { createProgress, plural, printGroups } from './policy-report.js';
 import { stateOf } from './state-option.js';
@@ -13,7 +12,6 @@ interface Options {
   until?: string;
   user?: string;
   host?: string;
-  hub?: string | true;
   json?: boolean;
 }
 
@@ -68,18 +66,19 @@ async function* recordsOfMachine(command: Command, filter: AuditFilter): AsyncGe
 
 async function replayAudit(
   source: string,
-  { since, until, user, host, hub, json }: Options,
+  { since, until, user, host, json }: Options,
   command: Command,
 ): Promise<void> {
-  const [{ auditFilterSchema }, { replay }] = await Promise.all([
-    import('../audit/filter.js'),
+  const [{ queryOf }, { replay }] = await Promise.all([
+    import('./audit/filter-options.js'),
     import('../policy/replay.js'),
   ]);
-  const filter = validate(auditFilterSchema, { since, until, user, host, kind: 'decision' });
+  const filter = await queryOf(stateOf(command), { since, until, user, host, kind: 'decision' } as object);
+  const isHub = wantsHub(command);
   const policy = await loadChosenPolicy(source, command);
   const progress = createProgress();
-  const report = await replay((hub ? recordsOfHub : recordsOfMachine)(command, filter), policy, {
-    replaces: hub ? 'fleet' : 'local',
+  const report = await replay((isHub ? recordsOfHub : recordsOfMachine)(command, filter), policy, {
+    replaces: isHub ? 'fleet' : 'local',
     onProgress: ({ judged, changed }) => progress.show(() => `${judged} judged, ${changed} changed`),
   });
   progress.clear();

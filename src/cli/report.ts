@@ -3,11 +3,10 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
-import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
 import type { Manifest, Row } from '../fleet/hub/evidence.js';
 import { printable } from '../printable.js';
 import type { Period, Report } from '../report/report.js';
-import { hubOption, wantsHub } from './hub-option.js';
+import { wantsHub, withHubOptions } from './hub-option.js';
 import { createProgress, plural } from './policy-report.js';
 import { stateOf } from './state-option.js';
 
@@ -16,38 +15,47 @@ interface Flags {
   until?: string;
   output?: string;
   json?: boolean;
-  database?: string;
 }
 
 export function register(program: Command): void {
-  program
-    .command('report')
+  withHubOptions(program.command('report'))
     .description('write an evidence pack for a period, and verify the audit; exits 1 if that fails')
     .requiredOption('--since <time>', 'from this age (90d), UTC date or time on')
     .option('--until <time>', 'before this age, UTC date or time (default now)')
-    .option('-o, --output <file>', 'the file to write: one HTML page, or with --json, JSON')
-    .option('--json', 'give JSON, on standard output unless there is a file')
-    .addOption(hubOption())
-    .option('--database <url>', "read a hub's PostgreSQL directly")
+    .option(
+      '-o, --output <file>',
+      'the file to write (default: standard output; at a terminal, a new HTML file here)',
+    )
+    .option('--json', 'give JSON instead of one HTML page, as does a file that ends in .json')
     .action(report);
 }
 
 async function periodOf(command: Command, { since, until }: Flags): Promise<Period> {
   const { queryOf } = await import('./audit/filter-options.js');
   const query = await queryOf(stateOf(command), { since, until } as object);
-  const period = { since: query.since ?? '', until: query.until ?? new Date().toISOString() };
+  // A pack must not claim to cover time that has not passed.
+  const now = new Date().toISOString();
+  const period = { since: query.since ?? '', until: query.until && query.until < now ? query.until : now };
   if (period.since < period.until) return period;
-  throw new HookgateError('invalid_request', `--since (${period.since}) must come before ${period.until}.`);
+  const end = period.until === now ? 'now' : '--until';
+  throw new HookgateError(
+    'invalid_request',
+    `--since (${period.since}) must come before ${end} (${period.until}).`,
+  );
 }
 
-async function gather(command: Command, flags: Flags, period: Period): Promise<Report> {
-  const state = stateOf(command);
+/** A page is of no use on a terminal. The name has the time, so that no earlier pack is replaced. */
+function outputOf({ output, json }: Flags): string | undefined {
+  if (output || json || !process.stdout.isTTY) return output;
+  return `hookgate-report-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.html`;
+}
+
+async function gather(command: Command, period: Period): Promise<Report> {
   const { reportOfGateway, reportOfHub } = await import('../report/gather.js');
   const progress = createProgress();
   const onProgress = (records: number) => progress.show(() => `Read ${plural(records, 'record')}`);
   try {
-    if (!wantsHub(command) && !flags.database && !state.read(HUB_ADDRESS_FILE))
-      return await reportOfGateway(state, period, onProgress);
+    if (!wantsHub(command)) return await reportOfGateway(stateOf(command), period, onProgress);
     const [{ askHub }, { PATHS }] = await Promise.all([
       import('./hub-access.js'),
       import('../fleet/protocol.js'),
@@ -64,8 +72,8 @@ async function gather(command: Command, flags: Flags, period: Period): Promise<R
 }
 
 async function report(flags: Flags, command: Command): Promise<void> {
-  const { output, json } = flags;
-  if (!output && !json) throw new HookgateError('invalid_request', 'Name the file with -o, or give --json.');
+  const output = outputOf(flags);
+  const json = flags.json || /\.json$/i.test(output ?? '');
   const cannotWrite = (cause: unknown) =>
     new HookgateError('invalid_request', `Cannot write ${output}: ${messageOf(cause)}`);
   try {
@@ -74,7 +82,7 @@ async function report(flags: Flags, command: Command): Promise<void> {
   } catch (error) {
     throw cannotWrite(error);
   }
-  const made = await gather(command, flags, await periodOf(command, flags));
+  const made = await gather(command, await periodOf(command, flags));
   const parts = json
     ? [`${JSON.stringify(made, undefined, 2)}\n`]
     : (await import('../report/page.js')).pageOf(made);
@@ -85,9 +93,10 @@ async function report(flags: Flags, command: Command): Promise<void> {
   else for (const part of parts) process.stdout.write(part);
 
   const { intact, problems, records, unproven } = made.verification;
+  const whose =
+    made.source.kind === 'hub' ? `the fleet's ${plural(made.coverage.total, 'machine')}` : 'this gateway';
   const said = [
-    output &&
-      `Wrote ${output}: ${plural(made.coverage.total, 'machine')}, ${plural(made.totals.verdicts, 'verdict')}.`,
+    output && `Wrote ${output}: ${plural(made.totals.verdicts, 'verdict')} of ${whose}.`,
     intact ? `The audit verifies: ${plural(records, 'record')}.` : 'The audit DOES NOT VERIFY.',
     intact && unproven > 0 && `NOT covered by a checkpoint, and so unproven: ${plural(unproven, 'record')}.`,
     ...problems.map((problem) => `  ${problem}`),
