@@ -53,7 +53,9 @@ function assemble(
     totals: tally.totals,
     coverage: listed(coverage, MAX_MACHINES),
     policyChanges: lists.policyChanges,
+    localPolicyChanges: lists.localPolicyChanges,
     administration: lists.administration,
+    enrolments: lists.enrolments,
     exceptions: {
       inForce: listed(exceptions.filter(({ expiresAt }) => expiresAt > period.since)),
       used: lists.exceptionsUsed,
@@ -67,12 +69,14 @@ function assemble(
       alerts: lists.alerts,
       enforcement: lists.enforcement,
       breakGlass: lists.breakGlass,
+      breakGlassCalls: lists.breakGlassCalls,
       other: lists.other,
     },
     verification: {
       ...verification,
       proven,
       unproven: signed.reduce((sum, log) => sum + log.records, 0) - proven,
+      absent: signed.reduce((sum, log) => sum + log.absent, 0),
       logs: listed(verification.logs, MAX_MACHINES),
     },
   };
@@ -87,21 +91,47 @@ function releasesInForce({ releases }: Manifest, { since, until }: Period): Mani
   );
 }
 
+/** Machines choose their own names, so those that share one get their id as well. */
+function withDistinctNames(manifest: Manifest): Manifest {
+  const uses = new Map<string, number>();
+  for (const { name } of manifest.fleet.machines) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const machines = manifest.fleet.machines.map((machine) =>
+    uses.get(machine.name) === 1
+      ? machine
+      : { ...machine, name: `${machine.name} (${machine.id.slice(0, 8)})` },
+  );
+  return { ...manifest, fleet: { ...manifest.fleet, machines } };
+}
+
+/** Of each release, and once for the releases that share one. */
+function exceptionsOf(releases: Manifest['releases']): Gathered['exceptions'] {
+  const found = new Map<string, Gathered['exceptions'][number]>();
+  for (const { serial, exceptions = [] } of releases.toReversed())
+    for (const exception of exceptions) {
+      const key = JSON.stringify(exception);
+      const before = found.get(key)?.policy;
+      found.set(key, { ...exception, policy: before ? `${before}, ${serial}` : `fleet release ${serial}` });
+    }
+  return [...found.values()];
+}
+
 /** What is counted is the very text that is verified, in one pass. */
 export async function reportOfHub(
   source: FleetSource,
   period: Period,
   onProgress: Progress,
 ): Promise<Report> {
-  const { fleet, logs, policyKey } = source.manifest;
+  const manifest = withDistinctNames(source.manifest);
+  const { fleet, logs, policyKey } = manifest;
   const machines = new Map(fleet.machines.map((machine) => [machine.id, machine]));
   const owners = new Map(
     logs.map(({ logId, machineId: id }) => [logId, { id, name: machines.get(id)?.name ?? id }]),
   );
-  const tally = new Tally(period, true);
+  const tally = new Tally(period, machines);
   const count = counter(tally, onProgress);
   const verification = await verifyFleet({
     ...source,
+    manifest,
     onRecord: (record, logId) => count(record, owners.get(logId) ?? { name: 'the hub' }),
   });
 
@@ -119,16 +149,7 @@ export async function reportOfHub(
     problems.length > 0 ? 0 : !owners.has(logId) || covered.has(owners.get(logId)?.id) ? 1 : 2;
   verification.logs.sort((a, b) => rank(a) - rank(b));
 
-  const releases = releasesInForce(source.manifest, period);
-  const ofReleases = new Map<string, Gathered['exceptions'][number]>();
-  for (const { serial, exceptions = [] } of releases.toReversed())
-    for (const exception of exceptions) {
-      const before = ofReleases.get(JSON.stringify(exception))?.policy;
-      ofReleases.set(JSON.stringify(exception), {
-        ...exception,
-        policy: before ? `${before}, ${serial}` : `fleet release ${serial}`,
-      });
-    }
+  const releases = releasesInForce(manifest, period);
   const ofMachines = coverage.flatMap(({ machine, machineId = '' }) =>
     tally.exceptionsOf(machineId).map((exception) => ({ ...exception, policy: `local to ${machine}` })),
   );
@@ -136,7 +157,7 @@ export async function reportOfHub(
     source: { kind: 'hub', id: fleet.fleetId },
     tally,
     coverage,
-    exceptions: [...ofReleases.values(), ...ofMachines],
+    exceptions: [...exceptionsOf(releases), ...ofMachines],
     openAlerts: fleet.alerts.map(({ raisedAt, machineId, kind, message }) => ({
       raisedAt,
       machine: machines.get(machineId)?.name ?? machineId,
@@ -157,7 +178,7 @@ export async function reportOfGateway(
   period: Period,
   onProgress: Progress,
 ): Promise<Report> {
-  const tally = new Tally(period, false);
+  const tally = new Tally(period);
   const count = counter(tally, onProgress);
   const owner = { id: 'own', name: hostname() };
   async function read() {

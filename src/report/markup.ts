@@ -46,6 +46,6 @@ export function table<Item>(
     typeof content === 'number' ? markup`<td class="number">${content}</td>` : markup`<td>${content}</td>`;
   return markup`${heading}${note && markup`<p class="muted">${note}</p>`}${
     items.length < total && markup`<p class="cut">Only the first ${items.length} of ${total} are listed.</p>`
-  }<table><thead><tr>${shown.map(([name]) => markup`<th>${name}</th>`)}</tr></thead><tbody>
-${items.map((item) => markup`<tr>${shown.map(([, cell]) => cellOf(cell(item)))}</tr>\n`)}</tbody></table>\n`;
+  }<div class="table"><table><thead><tr>${shown.map(([name]) => markup`<th>${name}</th>`)}</tr></thead><tbody>
+${items.map((item) => markup`<tr>${shown.map(([, cell]) => cellOf(cell(item)))}</tr>\n`)}</tbody></table></div>\n`;
 }

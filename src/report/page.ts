@@ -1,5 +1,5 @@
 import { block, Html, lines, markup, table, time, type Columns, type Content } from './markup.js';
-import { listed, type Count, type Coverage, type Entry, type Report } from './report.js';
+import type { Count, Coverage, Entry, Report } from './report.js';
 import { STYLE } from './style.js';
 
 const code = (text?: string) => text && markup`<code>${text}</code>`;
@@ -18,7 +18,7 @@ const entries = (what: string, by = 'By'): Columns<Entry> => ({
   User: (entry) => entry.user,
   Call: (entry) => code(entry.subject),
   Detail: (entry) => entry.detail,
-  Record: (entry) => String(entry.seq),
+  Record: ({ inHubLog, seq }) => `${inHubLog ? 'hub\u00a0' : ''}${seq}`,
 });
 
 const NOW: Columns<Pick<Coverage, 'now'>> = {
@@ -29,11 +29,15 @@ const NOW: Columns<Pick<Coverage, 'now'>> = {
   'Last contact': ({ now }) => time(now?.lastContact),
 };
 
-function verdict({ verification: { intact, records, proven, unproven, problems } }: Report): Html {
+function verdict({ verification: { intact, records, proven, unproven, absent, problems } }: Report): Html {
+  const unsigned = records - proven - unproven;
   const detail = intact
-    ? markup`Of ${records} stored records, ${proven} agree with a signed checkpoint.${
-        unproven > 0 && markup` <b>No checkpoint covers ${unproven} yet, so they are unproven.</b>`
-      }`
+    ? [
+        markup`Of ${records} stored records, ${proven} agree with a signed checkpoint.`,
+        unsigned > 0 && markup` The hub's own ${unsigned} are linked by their hashes.`,
+        unproven > 0 && markup` <b>No checkpoint covers ${unproven} yet, so they are unproven.</b>`,
+        absent > 0 && markup` <b>${absent} more were pruned or never shipped, and are in no figure.</b>`,
+      ]
     : [markup`Do not rely on this report until these are explained.`, lines(problems)];
   return markup`<div class="verdict ${intact ? 'good' : 'bad'}"><b>${intact ? 'The audit verifies.' : 'The audit DOES NOT VERIFY.'}</b> ${detail}</div>`;
 }
@@ -48,6 +52,17 @@ function coverageSection({ coverage }: Report): Content {
     'First and last record': (each) => lines([time(each.firstRecord), time(each.lastRecord)]),
     ...NOW,
   });
+}
+
+function changesSection(report: Report): Content {
+  const local = "A machine's own policy is a file there, so a change to it has no recorded author.";
+  const isHub = report.source.kind === 'hub';
+  return [
+    table('Policy changes', report.policyChanges, entries('Event'), isHub ? undefined : local),
+    isHub && table("Machines' own policies", report.localPolicyChanges, entries('Event'), local),
+    table('Access and administration', report.administration, entries('Event')),
+    table('Enrolments', report.enrolments, entries('Event')),
+  ];
 }
 
 function exceptionsSection({ exceptions }: Report): Content {
@@ -84,7 +99,8 @@ function gapsSection({ gaps, source }: Report): Content {
       table('Alerts raised and acknowledged', gaps.alerts, entries('Event')),
     ],
     table('Enforcement gaps', gaps.enforcement, entries('Event')),
-    table('Break-glass', gaps.breakGlass, entries('Event or rule')),
+    table('Break-glass', gaps.breakGlass, entries('Event')),
+    table('Calls for which break-glass set a rule aside', gaps.breakGlassCalls, entries('Rule')),
     table('Other events on machines', gaps.other, entries('Event')),
   ];
 }
@@ -128,19 +144,12 @@ compared with a checkpoint that its machine signed. The keys below come from the
 
 const SECTIONS: Record<string, (report: Report) => Content> = {
   Coverage: coverageSection,
-  Changes: ({ policyChanges, administration }) => [
-    table(
-      'Policy changes',
-      policyChanges,
-      entries('Event'),
-      "A machine's own policy is a file there, so a change to it has no recorded author.",
-    ),
-    table('Access and enrolment', administration, entries('Event')),
-  ],
+  Changes: changesSection,
   Exceptions: exceptionsSection,
   Approvals: ({ approvals, totals }) => [
     markup`<p>Asks that went to the host's own prompt, whose answer Hookgate is not told: ${totals.asked}.</p>`,
-    approvals.counts.length > 0 && table('Steps', listed(approvals.counts), counts('Step')),
+    approvals.counts.length > 0 &&
+      markup`<p>Approvals in Hookgate: ${approvals.counts.map(({ name, count }, index) => markup`${index > 0 && ', '}${count} ${name}`)}.</p>`,
     table('Decisions', approvals.decisions, entries('Event')),
   ],
   Denials: ({ denials }) => [
@@ -162,7 +171,10 @@ export function* pageOf(report: Report): Generator<string> {
     'Exceptions used': report.exceptions.used.total,
     'Approval decisions': report.approvals.decisions.total,
     'Enforcement gaps': gaps.enforcement.total,
-    ...(source.kind === 'hub' && { 'Open alerts': gaps.openAlerts.total }),
+    ...(source.kind === 'hub' && {
+      'Machines to attend to': gaps.machines.total,
+      'Open alerts': gaps.openAlerts.total,
+    }),
   };
   yield markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

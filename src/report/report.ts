@@ -27,6 +27,8 @@ export interface Entry {
   machine: string;
   logId: string;
   seq: number;
+  /** The hub wrote it, although it may be about a machine. */
+  inHubLog?: true;
   /** The event, or the rules of a decision. */
   what: string;
   user?: string;
@@ -64,7 +66,10 @@ export interface Report {
   totals: { records: number; verdicts: number; denied: number; asked: number };
   coverage: Listed<Coverage>;
   policyChanges: Listed<Entry>;
+  /** Only on a hub. What machines do by the thousand is listed apart, or it would crowd out what people did. */
+  localPolicyChanges: Listed<Entry>;
   administration: Listed<Entry>;
+  enrolments: Listed<Entry>;
   exceptions: {
     inForce: Listed<ListedException & { policy: string }>;
     used: Listed<Entry>;
@@ -78,12 +83,15 @@ export interface Report {
     alerts: Listed<Entry>;
     enforcement: Listed<Entry>;
     breakGlass: Listed<Entry>;
+    breakGlassCalls: Listed<Entry>;
     other: Listed<Entry>;
   };
   verification: Omit<FleetVerification, 'logs'> & {
     proven: number;
     /** Of machines' logs, and beyond their last checkpoint. */
     unproven: number;
+    /** Pruned or never shipped, and so in no figure. */
+    absent: number;
     logs: Listed<FleetVerification['logs'][number]>;
     policyKey?: string;
     /** The signed notes of the releases that were in force. */

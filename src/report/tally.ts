@@ -8,7 +8,11 @@ const OTHERS = '(others)';
 
 const HUB_POLICY_EVENT = /^fleet\.(?:released|rolled_back|signer_pinned|machine_moved)$/;
 const APPROVAL_EVENT = /^(?:approval\.|fleet\.approval_)(\w+)$/;
-const ROUTINE_EVENTS = new Set(['policy.activated', 'fleet.policy_activated']);
+const ACCESS_EVENT = /^(?:console|token)\./;
+const ENROLMENT_EVENT = /^(?:sidecar\.|fleet\.enrolled$)/;
+const ACTIVATIONS = new Set(['policy.activated', 'fleet.policy_activated']);
+/** The hub's `fleet.enrolled` tells of the same, and a later log raises an alert. */
+const REPEATED_ON_HUB = new Set(['sidecar.enrolled', 'fleet.log_opened']);
 /** Shown in columns of their own, or of no use to a reader. */
 const NOT_DETAIL = new Set([
   'by',
@@ -61,6 +65,8 @@ class Activity {
   readonly policies = new Counter(50);
   /** The machine's own policy, by its last activation. */
   revision?: unknown;
+  /** The fleet's release, by its last activation. */
+  serial?: unknown;
   exceptionsAtStart: ListedException[] = [];
   readonly laterExceptions = new Map<string, ListedException>();
 }
@@ -72,13 +78,16 @@ export class Tally {
   readonly totals = { records: 0, verdicts: 0, denied: 0, asked: 0 };
   readonly lists = {
     policyChanges: list(),
+    localPolicyChanges: list(),
     administration: list(),
+    enrolments: list(),
     exceptionsUsed: list(),
     approvals: list(),
     denials: list(),
     alerts: list(),
     enforcement: list(),
     breakGlass: list(),
+    breakGlassCalls: list(),
     other: list(),
   };
   readonly deniedByRule = new Counter(MAX_ENTRIES);
@@ -88,16 +97,22 @@ export class Tally {
 
   constructor(
     private readonly period: Period,
-    private readonly isHub: boolean,
+    /** A hub's machines, by id. A gateway has none. */
+    private readonly fleet?: Map<string, { name: string }>,
   ) {}
 
   add(record: AuditRecord, owner: Owner): void {
-    const { time, event } = record;
+    const { time, event = '' } = record;
     if (time >= this.period.until) return;
     const isInPeriod = time >= this.period.since;
-    if (!isInPeriod && event !== 'policy.activated') return;
     const activity = owner.id === undefined ? undefined : this.#activityOf(owner.id);
     if (activity && event === 'policy.activated') this.#activation(record, owner, activity, isInPeriod);
+    // A hub has its own record of each release.
+    if (activity && event === 'fleet.policy_activated' && !this.fleet) {
+      const { serial } = record.details ?? {};
+      if (isInPeriod && serial !== activity.serial) this.#enter(this.lists.policyChanges, record, owner);
+      activity.serial = serial;
+    }
     if (!isInPeriod) return;
 
     this.totals.records++;
@@ -106,7 +121,7 @@ export class Tally {
       if (time > (activity.lastRecord ?? '')) activity.lastRecord = time;
       if (record.effect) this.#decision(record, owner, activity);
     }
-    if (event && !ROUTINE_EVENTS.has(event)) this.#event(record, event, owner);
+    if (event && !ACTIVATIONS.has(event)) this.#event(record, event, owner);
   }
 
   coverageOf(id: string): Omit<Coverage, 'machine'> {
@@ -141,7 +156,9 @@ export class Tally {
       for (const exception of exceptions)
         if (activity.laterExceptions.size < MAX_ENTRIES && exception.expiresAt > record.time)
           activity.laterExceptions.set(JSON.stringify(exception), exception);
-      if (revision !== activity.revision) this.#enter(this.lists.policyChanges, record, owner);
+      const { policyChanges, localPolicyChanges } = this.lists;
+      if (revision !== activity.revision)
+        this.#enter(this.fleet ? localPolicyChanges : policyChanges, record, owner);
     }
     activity.revision = revision;
   }
@@ -154,7 +171,7 @@ export class Tally {
     activity.hosts.add(record.host);
     if (policyRevision)
       activity.policies.add(
-        this.isHub || fleetRevision
+        this.fleet || fleetRevision
           ? `fleet ${fleetRevision ?? 'none'}, local ${policyRevision}`
           : policyRevision,
       );
@@ -170,10 +187,17 @@ export class Tally {
     if (effect === 'deny') {
       this.totals.denied++;
       activity.denied++;
-      const objections = waivedBy(undefined);
-      for (const rule of objections.length > 0 ? rulesOf(objections) : ['(a plugin or a failure)'])
+      // An ask is the cause only when no rule denied, and the call waited for an approval.
+      const standing = waivedBy(undefined);
+      const denying = standing.filter((each) => each.effect === 'deny');
+      const isUnapproved = denying.length === 0 && approval?.granted === false;
+      const causes = isUnapproved ? standing : denying;
+      for (const rule of causes.length > 0 ? rulesOf(causes) : ['(a plugin or a failure)'])
         this.deniedByRule.add(rule);
-      enter(this.lists.denials, objections, { detail: textOf(objections[0]?.reason ?? record.message) });
+      const reason = causes[0]?.reason ?? record.message;
+      enter(this.lists.denials, causes, {
+        detail: textOf(isUnapproved ? `Not approved: ${reason}` : reason),
+      });
     }
     if (findings.length === 0) return;
     for (const rule of rulesOf(waivedBy('monitor'))) this.monitored.add(rule);
@@ -181,23 +205,25 @@ export class Tally {
     const waiver = excepted[0]?.waiver;
     if (waiver)
       enter(this.lists.exceptionsUsed, excepted, { by: textOf(waiver.owner), detail: textOf(waiver.reason) });
-    if (setAside.length > 0) enter(this.lists.breakGlass, setAside, { detail: 'Set aside by break-glass' });
+    if (setAside.length > 0) enter(this.lists.breakGlassCalls, setAside);
   }
 
   #event(record: AuditRecord, event: string, owner: Owner): void {
     const { lists } = this;
     const isHubs = owner.id === undefined;
+    if (this.fleet && REPEATED_ON_HUB.has(event)) return;
     const [, step] = APPROVAL_EVENT.exec(event) ?? [];
     if (step) {
       // A hub has its own record of the approvals that it decides.
-      if (this.isHub && !isHubs && record.details?.approver === 'hub') return;
+      if (this.fleet && !isHubs && record.details?.approver === 'hub') return;
       this.approvals.add(step);
       if (step !== 'requested') this.#enter(lists.approvals, record, owner);
     } else if (event === GAP_EVENT) this.#enter(lists.enforcement, record, owner);
     else if (event.startsWith('break_glass.')) this.#enter(lists.breakGlass, record, owner);
     else if (isHubs && event.startsWith('fleet.alert')) this.#enter(lists.alerts, record, owner);
     else if (isHubs && HUB_POLICY_EVENT.test(event)) this.#enter(lists.policyChanges, record, owner);
-    else if (isHubs || event === 'console.signed_in') this.#enter(lists.administration, record, owner);
+    else if (ENROLMENT_EVENT.test(event)) this.#enter(lists.enrolments, record, owner);
+    else if (isHubs || ACCESS_EVENT.test(event)) this.#enter(lists.administration, record, owner);
     else this.#enter(lists.other, record, owner);
   }
 
@@ -207,12 +233,15 @@ export class Tally {
     const facts = Object.entries(details)
       .filter(([name]) => !NOT_DETAIL.has(name))
       .map(([name, value]) => `${name}: ${textOf(Array.isArray(value) ? value.join(', ') : value)}`);
+    // Only the hub's own events may speak of another machine.
+    const inHubLog = owner.id === undefined || undefined;
+    const about = inHubLog && this.fleet?.get(String(details.machineId));
     entries.items.push({
       time,
-      // Only the hub's own events may speak of another machine.
-      machine: (owner.id === undefined && textOf(details.machine)) || owner.name,
+      machine: (about ?? owner).name,
       logId,
       seq,
+      inHubLog,
       what: textOf(event) ?? '',
       user: textOf(user),
       by: textOf(details.by),

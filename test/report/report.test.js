@@ -54,6 +54,11 @@ test("a lone gateway's report has its period's story, and fails once a record is
     verification: { intact: true, unproven: 0 },
   });
 
+  expect((await report()).stdout).toMatch(/^<!doctype html>.*The audit verifies/s);
+  const named = join(gateway.root, 'pack.JSON');
+  await report('--until', '2999-01-01', '-o', named);
+  expect(Date.parse(JSON.parse(readFileSync(named, 'utf8')).period.until)).toBeLessThan(Date.now());
+
   // What the report gives is enough for a check that does not rely on it.
   const [{ key, checkpoints }] = made.verification.logs.items;
   const [exported, note, page] = ['export.jsonl', 'note.txt', 'pack.html'].map((name) =>
@@ -79,7 +84,6 @@ test("a lone gateway's report has its period's story, and fails once a record is
   expect(html).not.toMatch(/<script|<link|src=|url\(/);
 
   for (const [cause, args] of Object.entries({
-    '-o': [],
     'must come before': ['--json', '--until', '2h'],
     '--until: expected': ['--json', '--until', 'soon'],
     'Cannot write': ['-o', join(gateway.root, 'nowhere/pack.html')],
@@ -88,7 +92,7 @@ test("a lone gateway's report has its period's story, and fails once a record is
 });
 
 test('a period has only its own records, and the exceptions that were in force as it began', () => {
-  const tally = new Tally({ since: '2030-02', until: '2030-03' }, false);
+  const tally = new Tally({ since: '2030-02', until: '2030-03' });
   const owner = { id: 'm', name: 'm' };
   const exception = (rule) => ({
     rule,
@@ -115,8 +119,55 @@ test('a period has only its own records, and the exceptions that were in force a
   expect([tally.lists.policyChanges.total, tally.totals.denied]).toEqual([1, 1]);
 });
 
+test('a denial is put down to what caused it', () => {
+  const tally = new Tally({ since: '2030', until: '2031' });
+  const [asks, denies] = ['ask', 'deny'].map((effect) => ({ rule: effect, effect, reason: `To ${effect}` }));
+  for (const more of [
+    { findings: [asks, denies] },
+    { findings: [asks], approval: { granted: false } },
+    { findings: [asks], message: 'A plugin failed' },
+  ])
+    tally.add({ time: '2030-01', effect: 'deny', ...more }, { id: 'm', name: 'm' });
+  expect(tally.deniedByRule.list()).toEqual(
+    ['deny', 'ask', '(a plugin or a failure)'].map((name) => ({ name, count: 1 })),
+  );
+  expect(tally.lists.denials.items.map(({ detail }) => detail)).toEqual([
+    'To deny',
+    'Not approved: To ask',
+    'A plugin failed',
+  ]);
+});
+
+test("a sidecar's own report has each new release of the fleet, and no restart", () => {
+  const tally = new Tally({ since: '2030-02', until: '2031' });
+  for (const [time, serial] of Object.entries({ '2030-01': 1, '2030-02': 1, '2030-03': 2, '2030-04': 2 }))
+    tally.add({ time, event: 'fleet.policy_activated', details: { serial } }, { id: 'm', name: 'm' });
+  expect(tally.lists.policyChanges.items).toMatchObject([{ time: '2030-03' }]);
+});
+
+test('thousands of machines do not crowd out what administrators did', () => {
+  const tally = new Tally({ since: '2030', until: '2031' }, new Map());
+  const add = (event, id) =>
+    tally.add({ time: '2030-01', event, details: { revision: 'r' } }, { id, name: 'm' });
+  for (let machine = 0; machine <= MAX_ENTRIES; machine++) {
+    add('fleet.enrolled');
+    add('fleet.log_opened');
+    add('policy.activated', `m${machine}`);
+    add('sidecar.enrolled', `m${machine}`);
+  }
+  add('fleet.released');
+  add('fleet.access_granted');
+  expect(tally.lists).toMatchObject({
+    policyChanges: { items: [{ what: 'fleet.released' }] },
+    administration: { items: [{ what: 'fleet.access_granted' }] },
+    localPolicyChanges: { total: MAX_ENTRIES + 1 },
+    enrolments: { total: MAX_ENTRIES + 1 },
+    other: { total: 0 },
+  });
+});
+
 test('a long list is cut, counted whole, and says so', () => {
-  const tally = new Tally({ since: '2030', until: '2031' }, false);
+  const tally = new Tally({ since: '2030', until: '2031' });
   for (let seq = 1; seq <= MAX_ENTRIES + 5; seq++)
     tally.add({ time: '2030-01', seq, effect: 'deny' }, { id: 'm', name: 'm' });
   const { source } = table('Calls', tally.lists.denials, { Record: ({ seq }) => markup`${seq}` });

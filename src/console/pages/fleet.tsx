@@ -131,9 +131,14 @@ function Machines({ machines, query }: { machines: FleetMachine[]; query: URLSea
             href={pageUrl('fleet', { open: machine.id }, query)}
             aria-current={machine.id === query.get('open')}
           >
-            <strong>
-              <Text>{machine.name}</Text>
-            </strong>
+            <span>
+              <strong>
+                <Text>{machine.name}</Text>
+              </strong>
+              {shown.some((other) => other !== machine && other.name === machine.name) && (
+                <span class="muted mono"> {machine.id.slice(0, 8)}</span>
+              )}
+            </span>
             <Marks {...machine} />
             <Text>{machine.user}</Text>
             <Hosts {...machine} />

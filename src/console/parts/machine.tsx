@@ -6,10 +6,17 @@ import { Badge, Fields, Notice, Text, Time, type Tone } from './basics.js';
 
 export const MARKS = {
   alert: { tone: 'deny', meaning: 'its log has an open alert' },
-  unhooked: { tone: 'deny', meaning: 'a host is not enforcing' },
+  unhooked: { tone: 'deny', meaning: 'no host, or one not enforcing' },
   stale: { tone: 'ask', meaning: "not on its ring's release" },
   silent: { tone: 'ask', meaning: 'no contact for 5 minutes' },
 } satisfies Record<FleetMachine['marks'][number], { tone: Tone; meaning: string }>;
+
+const EVIDENCE = {
+  doctor: 'Checked by doctor',
+  connect: 'As connect or disconnect left it',
+  settings: 'By its settings alone',
+  calls: 'Not checked by doctor. Its last call came',
+};
 
 const hostTone = (status: string): Tone => (status === 'enforcing' ? 'allow' : 'deny');
 
@@ -71,7 +78,7 @@ export function MachineDetail(machine: FleetMachine) {
           Audit: <a href={pageUrl('activity', { machine: id })}>Its records</a>,
         }}
       />
-      <h3>Hosts, as doctor finds them</h3>
+      <h3>Hosts, as the machine reports them</h3>
       {hosts.length === 0 && <p class="muted">It has reported none.</p>}
       <ul class="facts hosts">
         {hosts.map((host) => (
@@ -79,6 +86,11 @@ export function MachineDetail(machine: FleetMachine) {
             <Badge tone={hostTone(host.status)}>{host.status}</Badge>
             <div>
               <Text>{host.name}</Text>
+              {host.source && (
+                <p class="muted">
+                  {EVIDENCE[host.source]} {host.asOf && <Time value={host.asOf} ago />}
+                </p>
+              )}
               {host.problems.map(({ level, problem }) => (
                 <p class={level === 'error' ? 'deny' : 'muted'}>
                   <Text>{problem}</Text>

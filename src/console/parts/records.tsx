@@ -24,6 +24,15 @@ export function rulesText({ findings = [] }: AuditRecord): string {
   return [...new Set(findings.map(({ rule }) => rule))].join(', ');
 }
 
+/** An event names its author, and one of the hub's own the machine that it is about. */
+function whoText(record: AuditRecord): string {
+  const { user, host, details } = record;
+  const by = typeof details?.by === 'string' && `by ${details.by}`;
+  return [machineOf(record)?.name ?? details?.machine, ...(by ? [by] : [user, host])]
+    .filter((part) => part && typeof part === 'string')
+    .join(' · ');
+}
+
 export function Subject({ record: { event, tool, hook, subject = '' } }: { record: AuditRecord }) {
   const label = event ?? (tool === 'shell' ? undefined : (tool ?? hook));
   return (
@@ -56,7 +65,7 @@ export function RecordList({ records, hrefOf, open }: RecordListProps) {
             <Text>{record.status ? outcomeText(record) : rulesText(record)}</Text>
           </span>
           <span class="who muted">
-            <Text>{[machineOf(record)?.name, record.user, record.host].filter(Boolean).join(' · ')}</Text>
+            <Text>{whoText(record)}</Text>
           </span>
         </a>
       ))}
