@@ -8,7 +8,7 @@ const postgres = usePostgres();
 const refusal = (cause) => ({ code: 2, stderr: expect.stringContaining(cause) });
 
 test('a mistake with the fleet is told its cause and the way on', async () => {
-  const [hub, gateway] = await Promise.all([startHub(await postgres.createDatabase()), startGateway()]);
+  const [hub, gateway] = [await startHub(await postgres.createDatabase()), await startGateway()];
   const { token: invite } = await hub.ok('/v1/fleet/invites', {});
   const newcomer = scratchMachine({ env: { HOOKGATE_HUB_TOKEN: gateway.token('admin') } });
   for (const [cause, ...args] of [
@@ -41,7 +41,7 @@ test('a machine is found by its name, unless several have it', async () => {
 });
 
 test("a flag comes before the environment, and a gateway's own audit before a hub that no flag names", async () => {
-  const [hub, gateway] = await Promise.all([startHub(await postgres.createDatabase()), startGateway()]);
+  const [hub, gateway] = [await startHub(await postgres.createDatabase()), await startGateway()];
   const sourceOf = async (env, ...args) =>
     JSON.parse((await scratchMachine({ env }).hookgate('report', '--since', '1h', '--json', ...args)).stdout)
       .source.kind;
