@@ -3,6 +3,7 @@ import { HookgateError } from '../errors.js';
 import { openConnection, type Connection, type Machine } from '../hosts/connection.js';
 import type { Host } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
+import { hasError } from '../hosts/problem.js';
 import { printable } from '../printable.js';
 import { isServiceInstalled } from '../service/index.js';
 import { reportHosts } from './fleet-status.js';
@@ -79,7 +80,7 @@ async function reportConnected(host: Host, connection: Connection): Promise<void
   const problems = await host.problems(connection);
   for (const { level, problem, fix } of problems)
     console.log(printable(`${level === 'error' ? 'Error' : 'Note'}: ${problem} ${fix}`));
-  const isFailing = problems.some(({ level }) => level === 'error');
+  const isFailing = hasError(problems);
   await reportHosts(connection, 'connect', [
     { name: host.name, status: isFailing ? 'failing' : 'enforcing', problems },
   ]);

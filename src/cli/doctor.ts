@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { diagnose, type Diagnosis, type HostDiagnosis } from '../hosts/diagnosis.js';
 import type { Problem } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
+import { hasError } from '../hosts/problem.js';
 import { printable } from '../printable.js';
 import { serviceProblems } from '../service/index.js';
 import { describeFleet, fleetProblems, reportHosts } from './fleet-status.js';
@@ -24,7 +25,7 @@ export function register(program: Command): void {
       if (diagnosis.gateway.url) diagnosis.gateway.problems.push(...serviceProblems(machine));
       const status = await reportHosts(machine, 'doctor', diagnosis.hosts);
       const fleet = status && { ...status, problems: fleetProblems(status) };
-      if (fleet?.problems.some(({ level }) => level === 'error')) diagnosis.ok = false;
+      if (fleet && hasError(fleet.problems)) diagnosis.ok = false;
       console.log(json ? JSON.stringify({ ...diagnosis, fleet }, undefined, 2) : report(diagnosis));
       if (fleet && !json) console.log(`\n${section(describeFleet(fleet), fleet.problems)}`);
       if (!diagnosis.ok) process.exitCode = 1;

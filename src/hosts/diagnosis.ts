@@ -6,6 +6,7 @@ import { openConnection, type Connection, type Machine } from './connection.js';
 import { changesFile } from './file-edits.js';
 import type { Host, Problem } from './host.js';
 import { createProbe } from './probe.js';
+import { error, hasError, reconnect, warning } from './problem.js';
 
 export interface Diagnosis {
   /** Whether every connected host is enforcing, and there is one. */
@@ -21,9 +22,6 @@ export interface HostDiagnosis {
   status: 'enforcing' | 'failing' | 'not-connected';
   problems: Problem[];
 }
-
-const error = (problem: string, fix: string): Problem => ({ level: 'error', problem, fix });
-const hasError = (problems: Problem[]) => problems.some(({ level }) => level === 'error');
 
 export async function diagnose(machine: Machine, allHosts: readonly Host[]): Promise<Diagnosis> {
   const { connection, problems, policy = readPolicyStatus(machine.state) } = await reachGateway(machine);
@@ -43,17 +41,19 @@ export async function diagnose(machine: Machine, allHosts: readonly Host[]): Pro
       ),
     );
   if (policy?.mode === 'monitor')
-    problems.push({
-      level: 'warning',
-      problem: 'The policy is in monitor mode: it records findings and stops nothing.',
-      fix: 'Set `mode: enforce` in policy.yaml.',
-    });
+    problems.push(
+      warning(
+        'The policy is in monitor mode: it records findings and stops nothing.',
+        'Set `mode: enforce` in policy.yaml.',
+      ),
+    );
   else if (policy?.unguarded)
-    problems.push({
-      level: 'warning',
-      problem: `An agent can switch Hookgate off, because these rules are not enforced: ${policy.unguarded.join(', ')}.`,
-      fix: 'Take them out of `rules` in policy.yaml.',
-    });
+    problems.push(
+      warning(
+        `An agent can switch Hookgate off, because these rules are not enforced: ${policy.unguarded.join(', ')}.`,
+        'Take them out of `rules` in policy.yaml.',
+      ),
+    );
 
   const hosts: HostDiagnosis[] = [];
   for (const host of allHosts) {
@@ -98,15 +98,11 @@ async function examine(
   machine: Machine,
   connection: Connection | undefined,
 ): Promise<Pick<HostDiagnosis, 'status' | 'problems'> | undefined> {
-  const reconnect = `Run: hookgate connect ${host.name}`;
+  const fix = reconnect(host.name);
   const problems: Problem[] = [];
   try {
     if (!host.isConnected(machine)) {
-      const problem = {
-        level: 'warning',
-        problem: 'It is installed, and its calls are not judged.',
-        fix: reconnect,
-      } as const;
+      const problem = warning('It is installed, and its calls are not judged.', fix);
       return host.isInstalled(machine) ? { status: 'not-connected', problems: [problem] } : undefined;
     }
     if (!connection)
@@ -123,26 +119,22 @@ async function examine(
     const call = createProbe();
     const refusal = await host.probe(machine, call);
     if (refusal === undefined)
-      problems.push(error('A probe that should have been refused was let through.', reconnect));
+      problems.push(error('A probe that should have been refused was let through.', fix));
     else if (!refusal.includes(call.expected))
       problems.push(
         error(
           `A probe was not judged by the gateway at ${connection.url}, so every call is refused or its result withheld: ${refusal}`,
-          reconnect,
+          fix,
         ),
       );
     problems.push(...(await host.problems(connection)));
 
     const stale = hasError(problems) ? [] : (await host.connect(connection)).edits.filter(changesFile);
     if (stale.length > 0)
-      problems.push({
-        level: 'warning',
-        problem: `Out of date or edited: ${stale.map(({ path }) => path).join(', ')}.`,
-        fix: reconnect,
-      });
+      problems.push(warning(`Out of date or edited: ${stale.map(({ path }) => path).join(', ')}.`, fix));
   } catch (cause) {
     if (!(cause instanceof HookgateError)) throw cause;
-    problems.push(error(cause.message, reconnect));
+    problems.push(error(cause.message, fix));
   }
   return { status: hasError(problems) ? 'failing' : 'enforcing', problems };
 }

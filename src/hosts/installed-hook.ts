@@ -4,6 +4,7 @@ import type { Machine } from './connection.js';
 import type { Handler, HookSettings } from './hook-settings.js';
 import type { Host, Problem } from './host.js';
 import type { ProbeCall } from './probe.js';
+import { error, reconnect, warning } from './problem.js';
 import { valueAt } from './setting-path.js';
 
 const PROBE_TIMEOUT_MS = 15_000;
@@ -83,21 +84,9 @@ export function coverageProblems(settings: HookSettings, events: string[], host:
   return events.flatMap((event): Problem[] => {
     const matchers = settings.matchers(event);
     if (matchers.length === 0)
-      return [
-        {
-          level: 'error',
-          problem: `${settings.path} has lost our ${event} hook.`,
-          fix: `Run: hookgate connect ${host}`,
-        },
-      ];
+      return [error(`${settings.path} has lost our ${event} hook.`, reconnect(host))];
     if (matchers.some((matcher) => !matcher || matcher === '*' || matcher === '.*')) return [];
-    return [
-      {
-        level: 'error',
-        problem: `A "matcher" limits our ${event} hook to some tools.`,
-        fix: `Remove it from ${settings.path}.`,
-      },
-    ];
+    return [error(`A "matcher" limits our ${event} hook to some tools.`, `Remove it from ${settings.path}.`)];
   });
 }
 
@@ -113,9 +102,8 @@ export function readable<Settings>(paths: string[], read: (path: string) => Sett
 }
 
 export function unmanagedWarning(host: string, ways: string): Problem {
-  return {
-    level: 'warning',
-    problem: `These are user-level hooks, which ${ways} can switch off.`,
-    fix: `To prevent that, have an administrator deploy: hookgate connect ${host} --managed`,
-  };
+  return warning(
+    `These are user-level hooks, which ${ways} can switch off.`,
+    `To prevent that, have an administrator deploy: hookgate connect ${host} --managed`,
+  );
 }

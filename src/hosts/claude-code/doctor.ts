@@ -6,6 +6,7 @@ import type { Connection } from '../connection.js';
 import type { HookSettings } from '../hook-settings.js';
 import type { Problem } from '../host.js';
 import { coverageProblems, readable, unmanagedWarning } from '../installed-hook.js';
+import { error, reconnect } from '../problem.js';
 import { isOlder, programVersion } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import {
@@ -43,8 +44,6 @@ const loadable = z.object({
 
 /** The variables that stand for `--bare` and `--safe-mode`. */
 const HOOKLESS_MODES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
-
-const error = (problem: string, fix: string): Problem => ({ level: 'error', problem, fix });
 
 export function problems(connection: Connection): Problem[] {
   const deployed = managedSettings(connection);
@@ -98,10 +97,9 @@ function invalidSettings({ path, values }: HookSettings): Problem[] {
 function httpProblems(connection: Connection, own: HookSettings, layers: HookSettings[]): Problem[] {
   const handler = own.handlers('PreToolUse').find(({ type }) => type === 'http');
   if (!handler) return [];
-  const reconnect = `Run: hookgate connect ${HOST}`;
   const version = programVersion(connection, 'claude');
   if (handler.onFailure !== 'block' || (version && isOlder(version, FIRST_VERSION_WITH_ON_FAILURE)))
-    return [error('This Claude Code would run the tool when the HTTP hook fails.', reconnect)];
+    return [error('This Claude Code would run the tool when the HTTP hook fails.', reconnect(HOST))];
 
   const limiting = layers.filter(({ values }) => Array.isArray(values.allowedHttpHookUrls));
   const allowed = limiting.flatMap(({ values }) => values.allowedHttpHookUrls as unknown[]);

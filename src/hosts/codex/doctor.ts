@@ -2,13 +2,12 @@ import type { Connection } from '../connection.js';
 import { hostPath } from '../curl-hook.js';
 import type { Problem } from '../host.js';
 import { coverageProblems, readable, unmanagedWarning } from '../installed-hook.js';
+import { error, reconnect, warning } from '../problem.js';
 import { findProgram } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { listHooks } from './app-server.js';
 import { EVENTS, HOST, managedHandler, managedPath, readConfig, userConfig, userHooks } from './connect.js';
 import { trustRecords } from './trust.js';
-
-const error = (problem: string, fix: string): Problem => ({ level: 'error', problem, fix });
 
 export async function problems(connection: Connection): Promise<Problem[]> {
   const isManaged = managedHandler(connection) !== undefined;
@@ -38,7 +37,7 @@ function userLevelProblems(connection: Connection): Problem[] {
     found.push(
       error(
         `Codex skips our ${skipped.join(', ')} hook: it is untrusted, edited or disabled.`,
-        `Run: hookgate connect ${HOST}`,
+        reconnect(HOST),
       ),
     );
 
@@ -63,11 +62,7 @@ async function accordingToCodex(connection: Connection): Promise<Problem[]> {
   if (!listing) {
     const cause = program ? '`codex app-server` did not list its hooks' : '`codex` is not on PATH';
     return [
-      {
-        level: 'warning',
-        problem: `Codex has not confirmed that it trusts the hooks: ${cause}.`,
-        fix: 'Look at /hooks in Codex.',
-      },
+      warning(`Codex has not confirmed that it trusts the hooks: ${cause}.`, 'Look at /hooks in Codex.'),
     ];
   }
   const ours = listing.hooks.filter(({ command }) => command?.includes(hostPath(HOST)));

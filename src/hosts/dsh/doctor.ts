@@ -6,10 +6,9 @@ import type { Connection, Machine } from '../connection.js';
 import type { Problem } from '../host.js';
 import { inHostPlugin } from '../in-host-plugin.js';
 import type { ProbeCall } from '../probe.js';
+import { reconnect, warning } from '../problem.js';
 import { PatchFile, ROW_ID } from './patch-file.js';
 import { defaultDshHome, dshHome, patchPath, pluginPath, profilesPath } from './places.js';
-
-const RECONNECT = 'hookgate connect dsh';
 
 interface Loaded {
   enforce?: (ctx: object) => { close(): void };
@@ -56,7 +55,8 @@ function wiringProblems(connection: Connection): Problem[] {
   const [patch, plugin] = [patchPath(connection), pluginPath(connection)];
   const row = new PatchFile(patch).row();
   const problems: Problem[] = [];
-  const add = (level: Problem['level'], problem: string) => problems.push({ level, problem, fix: RECONNECT });
+  const add = (level: Problem['level'], problem: string) =>
+    problems.push({ level, problem, fix: reconnect('dsh') });
   if (row?.disabled) add('error', `${patch} disables the row "${ROW_ID}", so no call is judged.`);
   if (row?.name !== pathToFileURL(plugin).href)
     add('error', `The row "${ROW_ID}" in ${patch} does not name ${plugin}.`);
@@ -71,21 +71,21 @@ function secondRegistries(machine: Machine): Problem[] {
   return (existsSync(profiles) ? readdirSync(profiles) : [])
     .map((profile) => join(profiles, profile, 'node_modules', '@deepseek-ai', 'dsh-tools'))
     .filter((copy) => existsSync(copy))
-    .map((copy) => ({
-      level: 'warning',
-      problem: `${copy} is a second copy of dsh's tool registry, which crashes that profile at its first tool call.`,
-      fix: 'Remove the plugin that lists @deepseek-ai/dsh-tools as a dependency. It has to be a peer dependency.',
-    }));
+    .map((copy) =>
+      warning(
+        `${copy} is a second copy of dsh's tool registry, which crashes that profile at its first tool call.`,
+        'Remove the plugin that lists @deepseek-ai/dsh-tools as a dependency. It has to be a peer dependency.',
+      ),
+    );
 }
 
 function movedHome(machine: Machine): Problem[] {
   if (dshHome(machine) === defaultDshHome(machine.home)) return [];
   return [
-    {
-      level: 'warning',
-      problem: `DSH_HOME is ${dshHome(machine)}. The default policy guards only ~/.dsh, and dsh obeys an edited patch file at once.`,
-      fix: 'List that directory under paths.protected in policy.yaml, and start dsh with the same DSH_HOME every time.',
-    },
+    warning(
+      `DSH_HOME is ${dshHome(machine)}. The default policy guards only ~/.dsh, and dsh obeys an edited patch file at once.`,
+      'List that directory under paths.protected in policy.yaml, and start dsh with the same DSH_HOME every time.',
+    ),
   ];
 }
 

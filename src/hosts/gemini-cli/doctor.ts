@@ -3,6 +3,7 @@ import type { Connection, Machine } from '../connection.js';
 import type { HookSettings } from '../hook-settings.js';
 import type { Problem } from '../host.js';
 import { coverageProblems, readable, unmanagedWarning } from '../installed-hook.js';
+import { error, warning } from '../problem.js';
 import {
   EVENTS,
   HOOK_NAME,
@@ -29,26 +30,28 @@ export function problems(connection: Connection): Problem[] {
     readSettings,
   );
   const found = coverageProblems(deployed ?? user, EVENTS, HOST);
-  const error = (problem: string, fix: string) => found.push({ level: 'error', problem, fix });
 
   const deciding = layers.find((layer) => layer.get(['hooksConfig', 'enabled']) !== undefined);
   if (deciding?.get(['hooksConfig', 'enabled']) === false)
-    error(`hooksConfig.enabled in ${deciding.path} switches all hooks off.`, 'Remove it.');
+    found.push(error(`hooksConfig.enabled in ${deciding.path} switches all hooks off.`, 'Remove it.'));
   for (const layer of layers)
     if ([layer.get(['hooksConfig', 'disabled'])].flat().includes(HOOK_NAME))
-      error(
-        `hooksConfig.disabled in ${layer.path} switches our hooks off.`,
-        `Remove "${HOOK_NAME}" from it.`,
+      found.push(
+        error(
+          `hooksConfig.disabled in ${layer.path} switches our hooks off.`,
+          `Remove "${HOOK_NAME}" from it.`,
+        ),
       );
   if (deployed && connection.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH)
-    error(`GEMINI_CLI_SYSTEM_SETTINGS_PATH is set, so ${system} is not read.`, 'Unset it.');
+    found.push(error(`GEMINI_CLI_SYSTEM_SETTINGS_PATH is set, so ${system} is not read.`, 'Unset it.'));
 
   if (!isTrusted(connection, layers))
-    found.push({
-      level: 'warning',
-      problem: `Gemini CLI does not trust ${connection.cwd}. An interactive session in an untrusted folder runs no hook.`,
-      fix: 'Trust the folders that you work in when it asks, or with /permissions.',
-    });
+    found.push(
+      warning(
+        `Gemini CLI does not trust ${connection.cwd}. An interactive session in an untrusted folder runs no hook.`,
+        'Trust the folders that you work in when it asks, or with /permissions.',
+      ),
+    );
   return deployed
     ? found
     : [...found, unmanagedWarning(HOST, "a trusted repository's hooksConfig, or an untrusted folder,")];

@@ -8,6 +8,7 @@ import type { Connection, Machine } from '../connection.js';
 import type { Problem } from '../host.js';
 import { importInstalled } from '../in-host-plugin.js';
 import type { ProbeCall } from '../probe.js';
+import { error, warning } from '../problem.js';
 import { findProgram, isOlder, programVersion } from '../programs.js';
 import { foldersAbove } from '../skill-frontmatter.js';
 import { configDirectory, HOST, pluginInForce, pluginPath } from './places.js';
@@ -48,7 +49,7 @@ export function problems(connection: Connection): Problem[] {
 function pureMode({ env }: Machine): Problem[] {
   if (!/^(1|true)$/i.test(env.OPENCODE_PURE ?? '')) return [];
   const problem = 'OPENCODE_PURE is set, so OpenCode 1.x loads no plugin, not even a managed one.';
-  return [{ level: 'error', problem, fix: 'Unset OPENCODE_PURE, and do not pass --pure.' }];
+  return [error(problem, 'Unset OPENCODE_PURE, and do not pass --pure.')];
 }
 
 /** On 2.x, an entry that starts with `-` removes the plugins that it matches. */
@@ -67,7 +68,7 @@ function removals(machine: Machine): Problem[] {
     const entry = [settings?.plugins, settings?.plugin].flat().find(removesOurs);
     if (!entry) return [];
     const problem = `"${entry}" in ${place} removes the plugin, so OpenCode 2.x runs unguarded there.`;
-    return { level: 'error', problem, fix: `Take "${entry}" out of the list of plugins.` };
+    return error(problem, `Take "${entry}" out of the list of plugins.`);
   });
 }
 
@@ -80,7 +81,7 @@ function loadFailure(machine: Machine, isFirstMajor: boolean): Problem[] {
   const program = findProgram(machine, 'opencode');
   if (!program) {
     const problem = '`opencode` is not on PATH, so it is not known whether it loads the plugin.';
-    return [{ level: 'warning', problem, fix: 'Put it on PATH and run hookgate doctor again.' }];
+    return [warning(problem, 'Put it on PATH and run hookgate doctor again.')];
   }
   const cwd = mkdtempSync(machine.state.file(TRIAL_PREFIX));
   try {
@@ -90,11 +91,10 @@ function loadFailure(machine: Machine, isFirstMajor: boolean): Problem[] {
     spawnSync(program, args, { cwd, env, stdio: 'ignore', timeout: TRIAL_TIMEOUT_MS });
     if (existsSync(join(cwd, LOAD_MARK))) return [];
     return [
-      {
-        level: 'error',
-        problem: `OpenCode was started and did not load ${pluginInForce(machine)}, so its tools run unguarded.`,
-        fix: `Run: hookgate connect ${HOST}. If that does not help, look for the cause with: opencode ${args.join(' ')} --print-logs`,
-      },
+      error(
+        `OpenCode was started and did not load ${pluginInForce(machine)}, so its tools run unguarded.`,
+        `Run: hookgate connect ${HOST}. If that does not help, look for the cause with: opencode ${args.join(' ')} --print-logs`,
+      ),
     ];
   } finally {
     rmSync(cwd, { recursive: true, force: true });

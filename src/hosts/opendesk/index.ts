@@ -5,6 +5,7 @@ import type { FileEdit } from '../file-edits.js';
 import type { Host, Problem } from '../host.js';
 import { importInstalled, managedPlugin, installedSource, pluginEdit } from '../in-host-plugin.js';
 import type { ProbeCall } from '../probe.js';
+import { error, reconnect, warning } from '../problem.js';
 import { findProgram } from '../programs.js';
 import type plugin from './plugin-entry.js';
 
@@ -52,18 +53,13 @@ async function probe(machine: Machine, { taskId, command }: ProbeCall): Promise<
 function problems(connection: Connection): Problem[] {
   const found: Problem[] = [];
   const manifestPath = join(folderOf(connection), MANIFEST);
-  if (!existsSync(manifestPath))
-    found.push({
-      level: 'error',
-      problem: `${manifestPath} is missing.`,
-      fix: `Run: hookgate connect ${HOST}`,
-    });
-  found.push({
-    level: 'warning',
-    problem:
+  if (!existsSync(manifestPath)) found.push(error(`${manifestPath} is missing.`, reconnect(HOST)));
+  found.push(
+    warning(
       'Hookgate cannot ask OpenDesk whether the plugin is enabled, and a disabled one enforces nothing.',
-    fix: 'Run one command in OpenDesk, and look for it with: hookgate audit list',
-  });
+      'Run one command in OpenDesk, and look for it with: hookgate audit list',
+    ),
+  );
   return found;
 }
 
