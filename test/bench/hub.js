@@ -183,8 +183,11 @@ try {
   const fleet = { hub, machines: await enrol(hub), addCall, costs };
 
   const began = Date.now();
-  let sent = await timeIngest(fleet, RECORDS / 200, 2, SECONDS / 10);
-  sent += await timeIngest(fleet, RECORDS - sent, 50, SECONDS * 0.9);
+  // The first round opens each log. A sidecar ships once a second, so 5,000 records a second come in tens.
+  let sent = await timeIngest(fleet, 2 * SIDECARS, 2, SECONDS / 10);
+  for (const batch of [2, 10])
+    sent += await timeIngest(fleet, Math.min(RECORDS / 4, 10_000 * batch), batch, SECONDS / 10);
+  sent += await timeIngest(fleet, RECORDS - sent, 50, SECONDS * 0.7);
   const [{ stored, bytes }] = await query(
     database,
     'SELECT count(*) AS stored, pg_database_size(current_database()) AS bytes FROM records WHERE log > 0',
