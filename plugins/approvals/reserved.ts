@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { HookgateError, messageOf } from '../../src/errors.js';
-import { callHub } from '../../src/fleet/hub-call.js';
+import { callHub, inTime } from '../../src/fleet/hub-call.js';
 import { approvalAnswerSchema, approvalAnswersSchema, PATHS } from '../../src/fleet/protocol.js';
 import type { ApprovalAnswer, ReservedCall } from '../../src/fleet/protocol.js';
 import { readEnrolment } from '../../src/fleet/sidecar/enrolment.js';
@@ -91,14 +91,11 @@ export class HubApprovals {
     path: string,
     body: object | undefined,
     timeoutMs: number,
-    signal?: AbortSignal,
+    signal = this.queue.stopping,
   ): Promise<unknown> {
     const enrolment = readEnrolment(this.state);
     if (!enrolment) throw new HookgateError('unavailable', 'This machine is not enrolled with a hub.');
-    // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to.
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(new Error('it took too long')), timeoutMs).unref();
-    const ending = AbortSignal.any([late.signal, signal ?? this.queue.stopping]);
-    return callHub(enrolment.hub, enrolment.token, path, body, ending).finally(() => clearTimeout(timer));
+    const send = (ending: AbortSignal) => callHub(enrolment.hub, enrolment.token, path, body, ending);
+    return inTime(signal, send, timeoutMs);
   }
 }

@@ -57,11 +57,12 @@ export async function callHub(
 export async function inTime<Result>(
   stop: AbortSignal | undefined,
   send: (signal: AbortSignal) => Promise<Result>,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<Result> {
   // Not `AbortSignal.any`: on Node 20 it leaks, and loses a timeout to the garbage collector.
   const request = new AbortController();
   const giveUp = () => request.abort(new Error('time ran out'));
-  const timer = setTimeout(giveUp, stop?.aborted ? 0 : TIMEOUT_MS).unref();
+  const timer = setTimeout(giveUp, stop?.aborted ? 0 : timeoutMs).unref();
   stop?.addEventListener('abort', giveUp);
   try {
     return await send(request.signal);

@@ -6,7 +6,7 @@ import { HookgateError } from '../errors.js';
 
 /** In Express's spelling. `/v1/machine` takes a machine's token, and `/v1/fleet` a person's. */
 export const PATHS = {
-  /** POST, with the invite's `secret` as the token. */
+  /** POST, with the invite as the token. */
   enrol: '/v1/enrol',
   heartbeat: '/v1/machine/heartbeat',
   ship: '/v1/machine/records',
@@ -29,12 +29,11 @@ export const PATHS = {
   policyKey: '/v1/fleet/policy-key',
 } as const;
 
-/** Text that PostgreSQL can hold. */
-const text = (max: number) =>
-  z
-    .string()
-    .max(max)
-    .overwrite((value) => value.toWellFormed().replaceAll('\0', '\ufffd'));
+/** As PostgreSQL can hold it. */
+const storable = (value: string) => value.toWellFormed().replaceAll('\0', '\ufffd');
+const text = (max: number) => z.string().max(max).overwrite(storable);
+/** What a heartbeat says is cut and never refused, because a refusal would make its machine look silent. */
+const reported = (max: number) => z.string().overwrite((value) => storable(value.slice(0, max)));
 export const nameSchema = text(200).trim().min(1);
 const count = z.int().nonnegative();
 const sha256 = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256 digest in hexadecimal');
@@ -53,19 +52,16 @@ export const digestOf = (content: string | Uint8Array) => hash('sha256', content
 
 // Enrolment
 
-/** The policy key rides in the invite, so a sidecar never takes the hub's word for it. Without one: audit only. */
-export interface Invite {
-  secret: string;
-  policyKey?: string;
-}
+/**
+ * The policy key rides in the invite, so a sidecar never takes the hub's word for it. Without one: audit only.
+ * The hub knows an invite by all of its text, so one that has lost its key enrols no machine.
+ */
+export const newInvite = (policyKey: string | null) =>
+  newToken('invite') + (policyKey ? `.${policyKey}` : '');
 
-export function formatInvite({ secret, policyKey }: Invite): string {
-  return policyKey ? `${secret}.${policyKey}` : secret;
-}
-
-export function parseInvite(token: string): Invite {
-  const [, secret, policyKey] = /^(hookgate_invite_[0-9a-f]{64})(?:\.([\w-]+))?$/.exec(token.trim()) ?? [];
-  if (secret) return { secret, policyKey };
+export function parseInvite(given: string): { invite: string; policyKey?: string } {
+  const [invite, policyKey] = /^hookgate_invite_[0-9a-f]{64}(?:\.([\w-]+))?$/.exec(given.trim()) ?? [];
+  if (invite) return { invite, policyKey };
   throw new HookgateError('invalid_request', 'That is not an invite as `hookgate hub invite` prints it.');
 }
 
@@ -90,10 +86,15 @@ export const enrolRequestSchema = z.object({
 });
 export type EnrolRequest = z.infer<typeof enrolRequestSchema>;
 
+const due = count
+  .optional()
+  .describe("The serial of its ring's release. A new one is a hint to poll at once.");
+
 export const enrolReplySchema = z.object({
   fleetId: z.string(),
   machineId: z.string(),
   ring: ringSchema,
+  due,
   lifetimeSeconds: count
     .optional()
     .describe('A short-lived machine expires after this long without contact.'),
@@ -106,9 +107,9 @@ export type EnrolReply = z.infer<typeof enrolReplySchema>;
 export const HEARTBEAT_SECONDS = 30;
 
 export const hostStateSchema = z.object({
-  name: nameSchema,
+  name: reported(200),
   status: z.enum(['enforcing', 'failing', 'not-connected']),
-  problems: z.array(z.object({ level: z.enum(['error', 'warning']), problem: text(2000) })).max(50),
+  problems: z.array(z.object({ level: z.enum(['error', 'warning']), problem: reported(2000) })).max(50),
   source: z
     .enum(['doctor', 'connect', 'settings', 'calls'])
     .optional()
@@ -118,16 +119,16 @@ export const hostStateSchema = z.object({
 export type HostState = z.infer<typeof hostStateSchema>;
 
 export const heartbeatSchema = z.object({
-  version: nameSchema,
-  platform: nameSchema,
+  version: reported(200),
+  platform: reported(200),
   hosts: z.array(hostStateSchema).max(50),
-  localRevision: nameSchema.optional(),
+  localRevision: reported(200).optional(),
   release: z
     .object({ serial: count, revision: nameSchema })
     .optional()
     .describe('The fleet policy in force.'),
   refusal: z
-    .object({ serial: count.optional(), reason: text(2000) })
+    .object({ serial: count.optional(), reason: reported(2000) })
     .optional()
     .describe('Why the release on offer was not activated.'),
   auditOnly: z.boolean().describe('It has no policy key, and takes no releases.'),
@@ -137,15 +138,13 @@ export const heartbeatSchema = z.object({
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-const due = count
-  .optional()
-  .describe("The serial of its ring's release. A new one is a hint to poll at once.");
-
 export const heartbeatReplySchema = z.object({ ring: ringSchema, due });
 
 // Records
 
 export const MAX_SHIPPED_RECORDS = 1000;
+/** A larger record is sent as its hash. The hub then raises an alert, and the records after it go on. */
+export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 /**
  * The sidecar keeps this durably for each log, starting at 0 and 0, and always takes the hub's reply as its next

@@ -6,7 +6,8 @@ import { arrivalOf } from '../../src/fleet/hub/arrival.js';
 import { follow, newBranch } from '../../src/fleet/hub/branch.js';
 import { outlineOf } from '../../src/fleet/hub/outline.js';
 import { shipmentSchema } from '../../src/fleet/protocol.js';
-import { MAX_RECORD_BYTES, Shipper } from '../../src/fleet/sidecar/shipper.js';
+import { MAX_RECORD_BYTES } from '../../src/fleet/protocol.js';
+import { Shipper } from '../../src/fleet/sidecar/shipper.js';
 import { decision, numbered, scratchAudit } from '../audit/support.js';
 
 /** The hub's own checks, with its records in memory, behind a proxy that passes `limit` bytes. */

@@ -1,10 +1,10 @@
-import { createPublicKey, type KeyObject } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { originOf, parseCheckpoint, Verifier } from '../../audit/checkpoint.js';
 import { leafHash } from '../../audit/merkle.js';
 import { auditRecordSchema, parseRecord, RECORD_VERSION, type StoredRecord } from '../../audit/record.js';
 import { HookgateError } from '../../errors.js';
-import type { Shipment } from '../protocol.js';
+import { decodeKey } from '../policy/keys.js';
+import { MAX_RECORD_BYTES, type Shipment } from '../protocol.js';
 import { isHubEvent } from './ledger.js';
 import type { Machine } from './machines.js';
 import { outlineOf } from './outline.js';
@@ -22,19 +22,11 @@ export interface Arrival extends Pick<Shipment, 'branch' | 'after' | 'pruned'> {
   records: (StoredRecord & { leaf: string; prev?: string; isValid: boolean; isWithheld?: true })[];
 }
 
-export function publicKeyOf(text: string): KeyObject {
-  try {
-    return createPublicKey({ key: Buffer.from(text, 'base64url'), format: 'der', type: 'spki' });
-  } catch {
-    throw new HookgateError('invalid_request', 'The key is not a public key in SPKI form.');
-  }
-}
-
 const verifiers = new LRUCache<string, Verifier>({ max: 20_000 });
 
 export function verifierOf(auditKey: string, logId: string): Verifier {
   const name = `${auditKey} ${logId}`;
-  const verifier = verifiers.get(name) ?? new Verifier(originOf(logId), publicKeyOf(auditKey));
+  const verifier = verifiers.get(name) ?? new Verifier(originOf(logId), decodeKey(auditKey));
   verifiers.set(name, verifier);
   return verifier;
 }
@@ -48,6 +40,8 @@ function isUnambiguous(body: string, record: object): boolean {
 function examine(shipped: Shipment['records'][number], logId: string): Arrival['records'][number] {
   if ('leaf' in shipped) return { ...shipped, body: '', isValid: false, isWithheld: true };
   const { seq, body } = shipped;
+  if (body.length > MAX_RECORD_BYTES)
+    throw new HookgateError('too_large', `Record ${seq} is larger than ${MAX_RECORD_BYTES / 2 ** 20} MiB.`);
   const record = parseRecord(body);
   if (record && record.v > RECORD_VERSION)
     throw new HookgateError('conflict', `Record ${seq} is from a newer Hookgate. Upgrade the hub.`);

@@ -5,6 +5,8 @@ export const ALERT_KINDS = ['rewritten', 'cut-short', 'forked', 'replaced', 'gap
 export type AlertKind = (typeof ALERT_KINDS)[number];
 
 const MAX_AWAITED = 16;
+/** A branch is read and written with each shipment, while all others wait. */
+const MAX_WITHHELD = 1000;
 
 interface Claim {
   size: number;
@@ -116,7 +118,11 @@ export function follow(before: Branch, arrival: Arrival, stored: ReadonlySet<str
       (branch.held === before.held ? contradiction : damage)(
         `Record ${seq} does not follow from record ${branch.held} as the hub received it.`,
       );
-    if (isWithheld) branch.withheld = [...(branch.withheld ?? []), { seq, leaf }];
+    if (isWithheld && branch.withheld?.length === MAX_WITHHELD)
+      damage(
+        `Over ${MAX_WITHHELD} records were kept back as too large, so the log can no longer be verified.`,
+      );
+    else if (isWithheld) branch.withheld = [...(branch.withheld ?? []), { seq, leaf }];
     tree.append(leaf);
     branch.held = seq;
     branch.lastLeaf = leaf;

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import { HookgateError, messageOf, systemCodeOf } from '../../errors.js';
@@ -10,14 +11,13 @@ export const LOCKS = { migration: 0x686f6f6b01, upkeep: 0x686f6f6b02 };
 
 /** A failure of the socket, or SQLSTATE's classes for connections, resources and shutdown. */
 const OUTAGE_CODE = /^(?:E[A-Z_]+$|08|53|57|25006|25P03)/;
-const OUTAGE_MESSAGE =
-  /^(?:Connection terminated|timeout exceeded|Query read timeout|Client .* not queryable)/;
+const OUTAGE_MESSAGE = /^(?:Connection terminated|timeout exceeded|Client .* not queryable)/;
 
 export function isOutage(error: unknown): boolean {
   return OUTAGE_CODE.test(systemCodeOf(error) ?? '') || OUTAGE_MESSAGE.test(messageOf(error));
 }
 
-export function connect(url: string): HubDatabase {
+export function connect(url: string, silenceMs = 60_000): HubDatabase {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
@@ -25,13 +25,17 @@ export function connect(url: string): HubDatabase {
     types,
     application_name: 'hookgate-hub',
     connectionTimeoutMillis: 15_000,
-    query_timeout: 60_000,
     keepAlive: true,
     // A replica that freezes must not keep the others from writing.
     idle_in_transaction_session_timeout: 30_000,
   });
   // A lost connection fails the query that meets it. Without these listeners it would end the process too.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  // Not `query_timeout`, which can put a connection back with half a transaction, for its next user to commit.
+  pool.on('connect', (client) => {
+    const socket = (client as pg.Client).connection.stream as Socket;
+    socket.setTimeout(silenceMs, () => socket.destroy());
+  });
   return new Kysely<HubTables>({ dialect: new PostgresDialect({ pool }) });
 }
 

@@ -22,6 +22,7 @@ interface Waiting {
 interface Log {
   key: number;
   machine: string;
+  /** By number, and with holes. */
   branches: Branch[];
 }
 
@@ -114,13 +115,17 @@ async function store(tx: HubDatabase, ledger: Ledger, arrivals: Arrival[]): Prom
   return receipts;
 }
 
+/** Every clone of a machine adds a branch, so only two are read: the one that a shipment names, and the newest. */
 async function loadLogs(tx: HubDatabase, arrivals: Arrival[]): Promise<Map<string, Log>> {
-  const rows = await tx
-    .selectFrom('logs')
-    .innerJoin('branches', 'branches.log', 'logs.key')
-    .select(['id', 'key', 'machine', 'branch', 'state'])
-    .where(sql<boolean>`id = ANY(${arrivals.map(({ logId }) => logId)})`)
-    .execute();
+  const { rows } = await sql<Omit<Log, 'branches'> & { id: string; branch: number; state: string }>`
+    SELECT id, key, machine, branch, state
+    FROM unnest(${arrivals.map(({ logId }) => logId)}::text[], ${arrivals.map(({ branch }) => branch)}::bigint[])
+      AS shipped (id, named)
+    JOIN logs USING (id), LATERAL (
+      (SELECT branch, state FROM branches WHERE log = key AND branch = named)
+      UNION ALL
+      (SELECT branch, state FROM branches WHERE log = key AND branch <> named ORDER BY branch DESC LIMIT 1)
+    ) AS wanted`.execute(tx);
   const logs = new Map<string, Log>();
   for (const { id, key, machine, branch, state } of rows) {
     const log = logs.get(id) ?? { key, machine, branches: [] };
@@ -178,7 +183,7 @@ async function receive(tx: HubDatabase, ledger: Ledger, log: Log, arrival: Arriv
 
 /** What the hub already holds in the places of a shipment's records: usually nothing, which needs no query. */
 async function copiesOf(tx: HubDatabase, log: Log, { records }: Arrival): Promise<Set<string>> {
-  const furthest = log.branches.reduce((most, { held }) => Math.max(most, held), 0);
+  const furthest = log.branches.length > 1 ? Infinity : (log.branches[0]?.held ?? 0);
   const seqs = records.map(({ seq }) => seq).filter((seq) => seq <= furthest);
   if (seqs.length === 0) return new Set();
   const rows = await tx

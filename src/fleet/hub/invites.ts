@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import * as z from 'zod';
 import { parseDuration } from '../../audit/filter.js';
-import { digestOf, formatInvite, newToken, ringSchema } from '../protocol.js';
+import { digestOf, newInvite, ringSchema } from '../protocol.js';
 import type { HubDatabase } from './database.js';
 import { found, newId } from './ids.js';
 import { change, type Author } from './ledger.js';
@@ -41,12 +41,12 @@ export function createInvite(
   author: Author,
 ): Promise<NewInvite> {
   return change(db, async (tx, ledger) => {
-    const [id, secret] = [newId(), newToken('invite')];
+    const [id, token] = [newId(), newInvite(ledger.hub.policy_key)];
     const { expires_at } = await tx
       .insertInto('invites')
       .values({
         id,
-        digest: digestOf(secret),
+        digest: digestOf(token),
         ring,
         reusable,
         lifetime_seconds: shortLived,
@@ -57,7 +57,7 @@ export function createInvite(
       .executeTakeFirstOrThrow();
     const expiresAt = expires_at.toISOString();
     ledger.event('fleet.invited', { id, ring, reusable, lifetimeSeconds: shortLived, expiresAt, ...author });
-    return { id, token: formatInvite({ secret, policyKey: ledger.hub.policy_key ?? undefined }), expiresAt };
+    return { id, token, expiresAt };
   });
 }
 

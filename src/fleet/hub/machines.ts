@@ -1,13 +1,14 @@
 import { verify } from 'node:crypto';
 import { sql, type Selectable } from 'kysely';
 import { HookgateError } from '../../errors.js';
+import { decodeKey, encodeKey } from '../policy/keys.js';
 import { digestOf, enrolmentChallenge } from '../protocol.js';
 import type { EnrolReply, EnrolRequest, Heartbeat, Ring } from '../protocol.js';
-import { publicKeyOf } from './arrival.js';
 import type { HubDatabase } from './database.js';
 import { found, newId } from './ids.js';
 import { IS_USABLE } from './invites.js';
 import { change, type Author } from './ledger.js';
+import { releaseFor } from './releases.js';
 import type { HubTables } from './schema.js';
 
 const IDENTITY = ['id', 'name', 'user', 'ring', 'audit_key', 'lifetime_seconds', 'revoked_at'] as const;
@@ -67,32 +68,36 @@ export function machineFinder(db: HubDatabase): (token: string) => Promise<Machi
 
 /** One spelling for each key, because the key is what a machine is known by. */
 function provenKey({ auditKey, token, proof }: EnrolRequest): string {
-  const key = publicKeyOf(auditKey);
+  const key = decodeKey(auditKey);
   if (key.asymmetricKeyType === 'ed25519')
-    if (verify(null, enrolmentChallenge(token), key, Buffer.from(proof, 'base64url')))
-      return key.export({ type: 'spki', format: 'der' }).toString('base64url');
+    if (verify(null, enrolmentChallenge(token), key, Buffer.from(proof, 'base64url'))) return encodeKey(key);
   throw new HookgateError('invalid_request', 'proof: not a signature by this Ed25519 audit key');
 }
 
-export async function checkInvite(db: HubDatabase, secret: string) {
+export async function checkInvite(db: HubDatabase, token: string) {
   const invite = await db
     .selectFrom('invites')
     .selectAll()
     .select(IS_USABLE.as('isUsable'))
-    .where('digest', '=', digestOf(secret))
+    .where('digest', '=', digestOf(token))
     .executeTakeFirst();
   if (invite) return invite;
-  throw refusal('This hub did not make that invite.');
+  throw refusal('This hub did not make that invite. Copy the whole invite.');
 }
 
-export function enrol(db: HubDatabase, secret: string, request: EnrolRequest): Promise<EnrolReply> {
+export function enrol(db: HubDatabase, inviteToken: string, request: EnrolRequest): Promise<EnrolReply> {
   const [audit_key, digest] = [provenKey(request), digestOf(request.token)];
 
   return change(db, async (tx, ledger) => {
-    const replyFor = ({ id, ring, lifetime_seconds }: Pick<Machine, 'id' | 'ring' | 'lifetime_seconds'>) => ({
+    const replyFor = async ({
+      id,
+      ring,
+      lifetime_seconds,
+    }: Pick<Machine, 'id' | 'ring' | 'lifetime_seconds'>) => ({
       fleetId: ledger.hub.fleet_id,
       machineId: id,
       ring,
+      due: (await releaseFor(tx, ring))?.serial,
       lifetimeSeconds: lifetime_seconds ?? undefined,
     });
     const known = await tx
@@ -100,7 +105,7 @@ export function enrol(db: HubDatabase, secret: string, request: EnrolRequest): P
       .select([...IDENTITY, 'digest', IS_EXPIRED.as('isExpired')])
       .where('audit_key', '=', audit_key)
       .executeTakeFirst();
-    const invite = await checkInvite(tx, secret);
+    const invite = await checkInvite(tx, inviteToken);
     if (request.fleetId !== undefined && request.fleetId !== ledger.hub.fleet_id)
       throw new HookgateError(
         'conflict',

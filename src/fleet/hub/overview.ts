@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import * as z from 'zod';
 import { HEARTBEAT_SECONDS, heartbeatSchema, releaseNoteSchema, RINGS, ringSchema } from '../protocol.js';
-import type { Release } from '../protocol.js';
+import type { Heartbeat } from '../protocol.js';
 import { alertSchema, openAlerts } from './alerts.js';
 import { verifierOf } from './arrival.js';
 import type { Branch } from './branch.js';
@@ -62,11 +63,7 @@ function statusOf({ revoked_at, isShortLived, heartbeat, isExpired }: MachineRow
   return isExpired ? 'expired' : 'active';
 }
 
-function describe(
-  row: MachineRow,
-  due: Pick<Release, 'serial'> | undefined,
-  hasAlert: boolean,
-): FleetMachine {
+function describe(row: MachineRow, due: Heartbeat['release'], hasAlert: boolean): FleetMachine {
   const { id, name, user, ring, logIds } = row;
   const { stopping: _stopping, hosts = [], backlog = 0, ...reported } = row.heartbeat ?? {};
   const status = statusOf(row);
@@ -74,7 +71,8 @@ function describe(
   const applies = {
     silent: isActive && row.isSilent,
     // Not "older": a machine that was moved out of the canary ring keeps a release that its ring never had.
-    stale: isActive && due?.serial !== row.heartbeat?.release?.serial,
+    // Nor the serial alone, which a hub that was restored from a backup can give out again.
+    stale: isActive && !isDeepStrictEqual(due, row.heartbeat?.release),
     unhooked: isActive && (hosts.length === 0 || hosts.some((host) => host.status !== 'enforcing')),
     alert: hasAlert,
   };

@@ -1,10 +1,10 @@
 import { decodeJwt } from 'jose';
 import { HookgateError, messageOf } from '../../errors.js';
 import { revisionOf, unpackBundle } from '../../policy/bundle.js';
+import { algorithmOf, decodeKey, encodeKey } from '../policy/keys.js';
 import { verifyNote } from '../policy/notes.js';
 import { digestOf, MAX_BUNDLE_BYTES, releaseNoteSchema } from '../protocol.js';
 import type { PublishRequest, Release, ReleaseList, ReleaseNote, Ring } from '../protocol.js';
-import { publicKeyOf } from './arrival.js';
 import { hubRow, type HubDatabase } from './database.js';
 import { change, type Author, type Ledger } from './ledger.js';
 
@@ -21,12 +21,14 @@ async function checkBundle(content: Buffer, { digest, revision }: ReleaseNote): 
   if (revisionOf(bundle) !== revision) throw invalid('bundle: not of the revision that the note gives');
 }
 
-async function pinKey(tx: HubDatabase, ledger: Ledger, policyKey: string, author: Author): Promise<void> {
-  const key = publicKeyOf(policyKey);
-  if (ledger.hub.policy_key) {
-    if (key.equals(publicKeyOf(ledger.hub.policy_key))) return;
+/** It stays for good, so it has to be a key that can sign, in the spelling that others compare. */
+async function pinKey(tx: HubDatabase, ledger: Ledger, given: string, author: Author): Promise<void> {
+  const key = decodeKey(given);
+  algorithmOf(key);
+  const policyKey = encodeKey(key);
+  if (ledger.hub.policy_key === policyKey) return;
+  if (ledger.hub.policy_key)
     throw new HookgateError('conflict', 'This fleet has another policy key, which its sidecars have pinned.');
-  }
   await tx.updateTable('hub').set({ policy_key: policyKey }).execute();
   ledger.event('fleet.signer_pinned', { digest: digestOf(Buffer.from(policyKey, 'base64url')), ...author });
 }
@@ -36,7 +38,7 @@ export function setPolicyKey(db: HubDatabase, policyKey: string, author: Author)
 }
 
 export async function publish(db: HubDatabase, request: PublishRequest, author: Author): Promise<Release> {
-  const note = await verifyNote(request.note, publicKeyOf(request.policyKey));
+  const note = await verifyNote(request.note, decodeKey(request.policyKey));
   const { serial, ring, digest } = note;
   const content = request.bundle === undefined ? undefined : Buffer.from(request.bundle, 'base64');
   if (content) await checkBundle(content, note);

@@ -6,10 +6,14 @@ import { firstSeqOf, SEGMENT_SIZE, SegmentBuilder, TIME_RANGE } from '../../audi
 import type { AuditStore } from '../../audit/store.js';
 import { Summariser } from '../../audit/summary.js';
 import { hubRow, type HubDatabase } from './database.js';
+import { readRows } from './evidence.js';
 import { probesOf, sieveOf } from './sieve.js';
 
 const MAX_SIEVED_NEEDLES = 16;
-const RECORDS_AT_ONCE = 256;
+/** The index of a larger segment might not fit in a string, and would then hold up all later ones for good. */
+const MAX_INDEXED_CHARACTERS = 64_000_000;
+/** Such a segment gets only these rows, which no record can make large. For the rest it is read record by record. */
+const SMALL_ROWS = [TIME_RANGE, 'kind', 'effect'];
 
 /** A search reads `records` and `search_index`, which have the columns that they have in a gateway's audit. */
 const asAudit = (db: HubDatabase) => db as unknown as Kysely<Tables>;
@@ -63,31 +67,36 @@ export async function indexedRecords(db: HubDatabase): Promise<number> {
   return newest ? firstSeqOf(newest.segment + 1) - 1 : 0;
 }
 
+async function indexOfSegment(db: HubDatabase, segment: number): Promise<[string, Buffer][]> {
+  const builder = new SegmentBuilder(segment);
+  const last = firstSeqOf(segment + 1) - 1;
+  let characters = 0;
+  for (let after = last - SEGMENT_SIZE; after < last;) {
+    const rows = await readRows(db, after, last);
+    for (const { place: seq, body } of rows) {
+      const record = parseRecord(body);
+      if (!record) continue;
+      const { v, time, kind, effect } = record;
+      const fits = (characters += body.length) <= MAX_INDEXED_CHARACTERS;
+      builder.add(fits ? Object.assign(record, { seq }) : { v, id: '', logId: '', seq, time, kind, effect });
+    }
+    after = rows.at(-1)?.place ?? last;
+  }
+  return [...builder.rows()].filter(
+    ([field]) => characters <= MAX_INDEXED_CHARACTERS || SMALL_ROWS.includes(field),
+  );
+}
+
 /** Indexes the next segment, if it is full, and says whether it was. */
 export async function indexNextSegment(db: HubDatabase): Promise<boolean> {
   const indexed = await indexedRecords(db);
   if ((await hubRow(db)).size < indexed + SEGMENT_SIZE) return false;
 
   const segment = indexed / SEGMENT_SIZE;
-  const builder = new SegmentBuilder(segment);
-  for (let after = indexed; after < indexed + SEGMENT_SIZE; after += RECORDS_AT_ONCE) {
-    const rows = await db
-      .selectFrom('records')
-      .select(['seq', 'body'])
-      .where('seq', '>', after)
-      .where('seq', '<=', after + RECORDS_AT_ONCE)
-      .orderBy('seq')
-      .execute();
-    for (const { seq, body } of rows) {
-      const record = parseRecord(body);
-      if (record) builder.add(Object.assign(record, { seq }));
-    }
-  }
+  const rows = await indexOfSegment(db, segment);
   await db
     .insertInto('search_index')
-    .values(
-      [...builder.rows()].map(([field, terms]) => ({ field, segment, terms, sieve: sieveOf(field, terms) })),
-    )
+    .values(rows.map(([field, terms]) => ({ field, segment, terms, sieve: sieveOf(field, terms) })))
     .onConflict((conflict) => conflict.doNothing())
     .execute();
   return true;

@@ -48,7 +48,7 @@ export class FleetPolicy implements FleetSide {
   /** For the heartbeat. */
   status(): Pick<Heartbeat, 'release' | 'refusal'> {
     const note = this.#held?.note;
-    const reason = this.#refusal?.message ?? this.obstacle?.slice(0, 2000);
+    const reason = [this.#refusal?.message, this.obstacle].filter(Boolean).join('. ');
     return {
       release: note && { serial: note.serial, revision: note.revision },
       refusal: reason ? { serial: this.#refusal?.serial, reason } : undefined,

@@ -55,5 +55,10 @@ export const publicHalf = (key: KeyObject) => (key.type === 'public' ? key : cre
 export const encodeKey = (key: KeyObject) =>
   publicHalf(key).export({ type: 'spki', format: 'der' }).toString('base64url');
 
-export const decodeKey = (text: string) =>
-  createPublicKey({ key: Buffer.from(text, 'base64url'), format: 'der', type: 'spki' });
+export function decodeKey(text: string): KeyObject {
+  try {
+    return createPublicKey({ key: Buffer.from(text, 'base64url'), format: 'der', type: 'spki' });
+  } catch {
+    throw new HookgateError('invalid_request', 'The key is not a public key in SPKI form.');
+  }
+}

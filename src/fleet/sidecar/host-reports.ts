@@ -5,17 +5,18 @@ import { parseJson } from './stored.js';
 const FILE = 'host-reports.json';
 const MAX_KEPT = 200;
 
-const word = z.string().trim().min(1).max(200);
+/** Cut and not refused: redaction can lengthen a text, and one report must not make the whole file unreadable. */
+const cut = (max: number) => z.string().overwrite((text) => text.slice(0, max));
 const reportedHostSchema = z.object({
-  name: word,
+  name: cut(200).trim().min(1),
   status: z.enum(['enforcing', 'failing', 'not-connected']),
-  problems: z.array(z.object({ level: z.enum(['error', 'warning']), problem: z.string().max(2000) })).max(50),
+  problems: z.array(z.object({ level: z.enum(['error', 'warning']), problem: cut(2000) })).max(50),
 });
 
 /** What a command found in one account's settings, which the gateway may be unable to read. */
 export const hostReportSchema = z.object({
   source: z.enum(['doctor', 'connect']),
-  home: z.string().max(4096),
+  home: cut(4096),
   hosts: z.array(reportedHostSchema).max(50),
 });
 export type HostReport = z.infer<typeof hostReportSchema>;

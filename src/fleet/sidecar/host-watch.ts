@@ -69,8 +69,7 @@ export class HostWatch {
       if (host?.isConnected(this.account)) return { ...found, status: 'enforcing' };
       return host?.isInstalled(this.account) ? { ...found, status: 'not-connected' } : undefined;
     } catch (error) {
-      const problem = messageOf(error).slice(0, 2000);
-      return { ...found, status: 'failing', problems: [{ level: 'error', problem }] };
+      return { ...found, status: 'failing', problems: [{ level: 'error', problem: messageOf(error) }] };
     }
   }
 

@@ -5,8 +5,9 @@ import { ownUser } from '../../own-user.js';
 import { HookgateError } from '../../errors.js';
 import type { StateDirectory } from '../../state.js';
 import { tellHub, hubAddress } from '../hub-call.js';
-import { decodeKey, encodeKey } from '../policy/keys.js';
-import { loadRelease, storeRelease } from '../policy/store.js';
+import { encodeKey } from '../policy/keys.js';
+import type { Trust } from '../policy/release.js';
+import { loadRelease, RELEASE_FILE, storeRelease } from '../policy/store.js';
 import { enrolmentChallenge, enrolReplySchema, parseInvite, PATHS, type EnrolRequest } from '../protocol.js';
 import { readEnrolment, writeEnrolment, type Enrolment } from './enrolment.js';
 
@@ -16,25 +17,23 @@ export interface Invitation {
 }
 
 function read(state: StateDirectory, invitation: Invitation) {
-  const [hub, invite] = [hubAddress(invitation.hub.trim()), parseInvite(invitation.invite)];
+  const [hub, { invite, policyKey }] = [hubAddress(invitation.hub.trim()), parseInvite(invitation.invite)];
   const auditKey = state.read(SIGNING_KEY_FILE);
   if (!auditKey) throw new HookgateError('unavailable', `${state.file(SIGNING_KEY_FILE)} is missing.`);
   // Derived, so that a repeat after a lost reply is the same request, and no hub is shown another's token.
-  const token = `hookgate_machine_${createHmac('sha256', auditKey).update(`${hub} ${invite.secret}`).digest('hex')}`;
-  return { ...invite, hub, auditKey, token };
+  const token = `hookgate_machine_${createHmac('sha256', auditKey).update(`${hub} ${invite}`).digest('hex')}`;
+  return { hub, invite, policyKey, auditKey, token };
 }
 
 export function hasAccepted(state: StateDirectory, invitation: Invitation): boolean {
   return readEnrolment(state)?.token === read(state, invitation).token;
 }
 
-/** A key that was cut short in copying would be pinned, and would then refuse every release. */
-function checkKey(policyKey: string): void {
-  try {
-    decodeKey(policyKey);
-  } catch {
-    throw new HookgateError('invalid_request', "The invite's policy key is damaged. Copy the whole invite.");
-  }
+/** Where the hub has a release and the machine has none, calls are refused until it is in force. */
+async function prepareForPolicy(state: StateDirectory, trust: Trust, due?: number): Promise<void> {
+  if (await loadRelease(state, trust).catch(() => undefined)) return;
+  if (due === undefined) storeRelease(state, trust);
+  else state.remove(RELEASE_FILE);
 }
 
 /** Registers the audit's key with the hub, and stores the enrolment. A pinned key and a fleet are never replaced. */
@@ -43,9 +42,8 @@ export async function join(
   invitation: Invitation,
   signal?: AbortSignal,
 ): Promise<Enrolment> {
-  const { hub, secret, policyKey, auditKey, token } = read(state, invitation);
+  const { hub, invite, policyKey, auditKey, token } = read(state, invitation);
   const before = readEnrolment(state);
-  if (policyKey) checkKey(policyKey);
   if (policyKey && before?.policyKey && policyKey !== before.policyKey)
     throw new HookgateError(
       'conflict',
@@ -61,7 +59,13 @@ export async function join(
     user: ownUser(),
     fleetId: before?.fleetId,
   };
-  const reply = await tellHub({ hub, token: secret }, PATHS.enrol, body, enrolReplySchema, signal);
+  const { due, ...reply } = await tellHub(
+    { hub, token: invite },
+    PATHS.enrol,
+    body,
+    enrolReplySchema,
+    signal,
+  );
   if (before && reply.fleetId !== before.fleetId)
     throw new HookgateError(
       'conflict',
@@ -69,11 +73,8 @@ export async function join(
     );
 
   const enrolment = { hub, token, ...reply, policyKey: before?.policyKey ?? policyKey };
-  if (policyKey && !before?.policyKey) {
-    // Otherwise the release would count as missing, and calls would be refused until the first poll.
-    const trust = { fleetId: reply.fleetId, policyKey };
-    await loadRelease(state, trust).catch(() => storeRelease(state, trust));
-  }
+  if (policyKey && !before?.policyKey)
+    await prepareForPolicy(state, { fleetId: reply.fleetId, policyKey }, due);
   writeEnrolment(state, enrolment);
   return enrolment;
 }

@@ -199,7 +199,7 @@ export class Link {
       hosts: redactor.value(hosts),
       localRevision: this.parts.localRevision(),
       release,
-      refusal: refusal && { ...refusal, reason: refusal.reason.slice(0, 2000) },
+      refusal,
       auditOnly: !this.enrolment.policyKey,
       backlog: this.shipper.backlog,
       ...this.lastWord,

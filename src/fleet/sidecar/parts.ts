@@ -45,7 +45,7 @@ export function releaseProblem({
   lastContact,
 }: FleetStatus): string | undefined {
   if (auditOnly) return undefined;
-  if (refusal) return refusal.reason;
+  if (refusal) return problem ? `${refusal.reason} ${problem}` : refusal.reason;
   if (!lastContact) return problem ?? 'The hub has not answered yet.';
   if (due === undefined || due === release?.serial) return undefined;
   return problem ?? `Release ${due} has not arrived yet.`;

@@ -3,12 +3,10 @@ import type { AuditLog } from '../../audit/index.js';
 import { leafHash } from '../../audit/merkle.js';
 import { PRUNED_EVENT, type StoredRecord } from '../../audit/record.js';
 import { HookgateError } from '../../errors.js';
-import type { Cursor, Shipment } from '../protocol.js';
+import { MAX_RECORD_BYTES, type Cursor, type Shipment } from '../protocol.js';
 
 /** With JSON's escapes, this is within the 1 MiB that proxies commonly allow. */
 const SHIPMENT_BYTES = 448 * 1024;
-/** A larger record is sent as its hash. The hub then raises an alert, and the records after it go on. */
-export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 export interface ShipperOptions {
   log: Pick<AuditLog, 'size' | 'head' | 'batches' | 'query'>;

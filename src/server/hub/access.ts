@@ -4,7 +4,7 @@ import type { Hub } from '../../fleet/hub/index.js';
 import type { Machine } from '../../fleet/hub/machines.js';
 import { personOf } from '../../fleet/hub/sessions.js';
 import { personWith } from '../../fleet/hub/tokens.js';
-import { checkHostAndOrigin, LOOPBACK_ADDRESS } from '../access.js';
+import { bearerOf, checkHostAndOrigin, LOOPBACK_ADDRESS } from '../access.js';
 import type { Principal } from '../route.js';
 import type { HubRoute } from './route.js';
 import { sessionSecretOf } from './session.js';
@@ -15,9 +15,6 @@ export interface Exposure {
   /** The origin that the proxy serves. */
   proxy?: string;
 }
-
-export const bearerOf = ({ headers }: IncomingMessage) =>
-  /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
 
 export function checkOrigin(request: IncomingMessage, { hasTls, proxy }: Exposure): void {
   if (!hasTls && !proxy) return checkHostAndOrigin(request);

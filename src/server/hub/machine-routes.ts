@@ -1,5 +1,5 @@
 import { checkInvite, enrol, recordHeartbeat, type Machine } from '../../fleet/hub/machines.js';
-import { bundleOf, releaseFor } from '../../fleet/hub/releases.js';
+import { releaseFor } from '../../fleet/hub/releases.js';
 import {
   enrolReplySchema,
   enrolRequestSchema,
@@ -11,8 +11,9 @@ import {
   shipmentSchema,
 } from '../../fleet/protocol.js';
 import { validate } from '../../validate.js';
+import { bearerOf } from '../access.js';
 import { readJsonBody } from '../body.js';
-import { bearerOf } from './access.js';
+import { sendRelease } from './release-reply.js';
 import { hubRoute } from './route.js';
 
 const newsFor = ({ ring, due }: Machine) => ({ ring, due: due ?? undefined });
@@ -54,8 +55,8 @@ export const machineRoutes = [
       const etag = `"${release.serial}-${release.digest.slice(0, 16)}"`;
       response.set({ etag, 'cache-control': 'private, no-cache' });
       // Not `request.fresh`: fetch adds `no-cache` to a conditional request, which Express takes for a reload.
-      if (request.headers['if-none-match']?.includes(etag)) return void response.writeHead(304).end();
-      return { note: release.note, bundle: (await bundleOf(db, release)).toString('base64') };
+      if (request.headers['if-none-match']?.includes(etag)) response.writeHead(304).end();
+      else await sendRelease(db, release, response);
     },
   }),
   hubRoute({

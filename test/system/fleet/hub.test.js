@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SignJWT } from 'jose';
 import { expect, test } from 'vitest';
+import { encodeKey } from '../../../src/fleet/policy/keys.js';
 import { digestOf, parseInvite, PATHS, RELEASE_NOTE_TYPE } from '../../../src/fleet/protocol.js';
 import { DEFAULT_BUNDLE_FILE, revisionOf, unpackBundle } from '../../../src/policy/bundle.js';
 import { numbered } from '../../audit/support.js';
@@ -25,7 +26,7 @@ const heartbeat = (fields) => ({
 
 async function publisher(hub) {
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
-  const policyKey = publicKey.export({ type: 'spki', format: 'der' }).toString('base64url');
+  const policyKey = encodeKey(publicKey);
   const content = readFileSync(DEFAULT_BUNDLE_FILE);
   const { fleetId } = await hub.ok(PATHS.releases);
   const usual = {
@@ -162,8 +163,9 @@ test('the fleet marks the silent, the stale and the unhooked, and short-lived ma
   const reports = {
     finished: { stopping: true },
     gone: {},
+    reissued: { release: { serial: 1, revision: 'from before the hub was restored' } },
     silent: {},
-    stale: { release: undefined, backlog: 7, refusal: { reason: 'nul \0 and \ud800' } },
+    stale: { release: undefined, backlog: 7, refusal: { reason: 'nul \0 and \ud800'.repeat(500) } },
     unhooked: { hosts: [{ name: 'codex', status: 'not-connected', problems: [] }] },
     well: {},
   };
@@ -187,6 +189,7 @@ test('the fleet marks the silent, the stale and the unhooked, and short-lived ma
   expect(fleet.machines.map(({ name, status, marks, backlog }) => [name, status, marks, backlog])).toEqual([
     ['finished', 'finished', [], 0],
     ['gone', 'expired', [], 0],
+    ['reissued', 'active', ['stale'], 0],
     ['silent', 'active', ['silent'], 0],
     ['stale', 'active', ['stale'], 7],
     ['unhooked', 'active', ['unhooked'], 0],
@@ -196,8 +199,8 @@ test('the fleet marks the silent, the stale and the unhooked, and short-lived ma
     'has expired',
   );
   await age('2 days');
-  expect((await hub.ok(PATHS.fleet)).machines).toHaveLength(5);
-  expect((await hub.ok(`${PATHS.fleet}?all=true`)).machines).toHaveLength(6);
+  expect((await hub.ok(PATHS.fleet)).machines).toHaveLength(6);
+  expect((await hub.ok(`${PATHS.fleet}?all=true`)).machines).toHaveLength(7);
 });
 
 test('each ring is served its release, and a doubtful release is refused', async () => {
@@ -207,9 +210,16 @@ test('each ring is served its release, and a doubtful release is refused', async
   const publish = await publisher(hub);
   expect((await poll(canary)).status).toBe(204);
 
+  const unfit = generateKeyPairSync('x25519').publicKey;
+  expect((await hub.send(PATHS.policyKey, { policyKey: encodeKey(unfit) })).body.detail).toMatch(
+    'A policy key is',
+  );
+
   const { note } = (await publish({ serial: 1, ring: 'canary' })).body;
   const served = await poll(canary);
   expect(served.body).toEqual({ note, bundle: readFileSync(DEFAULT_BUNDLE_FILE, 'base64') });
+  for (const { body } of await Promise.all(Array.from({ length: 20 }, () => poll(canary))))
+    expect(body).toEqual(served.body);
   const unchanged = { 'if-none-match': served.headers.get('etag') };
   expect([(await poll(canary, unchanged)).status, (await poll(other)).status]).toEqual([304, 204]);
   const promoted = (await publish({ serial: 2 }, { bundle: undefined })).body;

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PATHS } from '../../../src/fleet/protocol.js';
+import { leafHash } from '../../../src/audit/merkle.js';
+import { MAX_RECORD_BYTES, PATHS } from '../../../src/fleet/protocol.js';
 import { decision, numbered, parseLines } from '../../audit/support.js';
 import { scratchMachine } from '../../support/cli.js';
 import { serveForTest } from '../../support/server.js';
@@ -91,6 +92,28 @@ test('two copies of a machine are a fork, and neither loses a record', async () 
   const bodies = await hub.bodies(original);
   expect(bodies).toHaveLength(15);
   expect(new Set(bodies)).toEqual(new Set([...bodiesOf(original), ...bodiesOf(clone)]));
+});
+
+test('each of many clones keeps a history of its own', async () => {
+  const hub = await newHub();
+  const original = await shipped(hub, 3);
+  const clones = Array.from({ length: 5 }, () => original.copy());
+  for (let round = 0; round < 3; round++)
+    for (const machine of clones) await hub.ship(machine.append(numbered(2)));
+  const { branches } = await hub.ok(`/v1/fleet/logs/${original.logId}`);
+  expect(branches.map(({ verifiedThrough }) => verifiedThrough)).toEqual([9, 9, 9, 9, 9]);
+  expect((await hub.bodies(original)).toSorted()).toEqual([...new Set(clones.flatMap(bodiesOf))].toSorted());
+});
+
+test('what the hub keeps of records that are too large is bounded', async () => {
+  const hub = await newHub();
+  const machine = (await hub.enrol('laptop')).append([decision({ message: 'x'.repeat(MAX_RECORD_BYTES) })]);
+  expect((await hub.send(PATHS.ship, machine.shipment(), machine.token)).status).toBe(413);
+  machine.append(numbered(1100));
+  machine.records = machine.records.map(({ seq, body }) => ({ seq, leaf: leafHash(body) }));
+  await hub.ship(machine);
+  expect((await hub.ok(PATHS.evidence)).logs[0].branches[0].withheld).toHaveLength(1000);
+  expect(await kinds(hub, machine)).toEqual(['gap', 'rewritten']);
 });
 
 test('damage to unshipped records is reported, and the rest still arrive and can be searched', async () => {

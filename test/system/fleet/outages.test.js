@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
+import { connect, hubRow, isOutage } from '../../../src/fleet/hub/database.js';
+import { change } from '../../../src/fleet/hub/ledger.js';
 import { PATHS } from '../../../src/fleet/protocol.js';
 import { numbered } from '../../audit/support.js';
 import { freePort } from './postgres.js';
@@ -59,6 +62,19 @@ test('no record is lost or doubled while a replica and PostgreSQL are killed in 
     expect(await survivor.bodies(machine)).toEqual(machine.records.map(({ body }) => body));
   }
   expect((await survivor.ok(PATHS.fleet)).alerts).toEqual([]);
+});
+
+test('a change that the database is too slow for is never committed by a later one', async () => {
+  const { database } = await startHub(await postgres.createDatabase());
+  const db = connect(database, 1000);
+  onTestFinished(() => db.destroy());
+  const stalled = change(db, async (tx) => {
+    await sql`UPDATE hub SET forwarded = 7`.execute(tx);
+    await sql`SELECT pg_sleep(2.5)`.execute(tx);
+  });
+  expect(isOutage(await stalled.catch((error) => error))).toBe(true);
+  await eventually(() => change(db, (_tx, ledger) => ledger.event('fleet.tested', {})));
+  expect(await hubRow(db)).toMatchObject({ forwarded: 0, events: 2 });
 });
 
 test('a burst of enrolments is served in full', async () => {

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../../src/fleet/hub/database.js';
 import { fleetStore } from '../../../src/fleet/hub/store.js';
 import { expectPlainScan, SAMPLE } from '../../audit/search-suite.js';
-import { scratchAudit } from '../../audit/support.js';
+import { numbered, scratchAudit } from '../../audit/support.js';
 import { query } from './postgres.js';
 import { eventually, startHub, usePostgres } from './support.js';
 
@@ -22,10 +22,22 @@ test("searches and counts over several machines' logs are those of one gateway's
     hub.ok(`/v1/audit?${stringify({ ...filter, kind: 'decision', ...(cursor && { cursor }) })}`),
   );
   expect(await hub.bodies(machines[1])).toEqual(machines[1].records.map(({ body }) => body));
-  expect(await hub.ok('/v1/audit?text=%00%27%5C')).toEqual({ records: [] });
+  expect((await hub.ok('/v1/audit?text=%00%27%5C')).records).toEqual([]);
 
   const store = fleetStore(await openDatabase(hub.database));
   onTestFinished(() => store.close());
   const weeks = { start: Date.UTC(2026, 0, 5), width: 7 * 86_400_000, count: 12 };
   expect(await store.summary(weeks)).toEqual(await (await scratchAudit(SAMPLE)).log.summary(weeks));
+});
+
+test('a segment of huge records gets a small index, and can still be searched', async () => {
+  const hub = await startHub(await postgres.createDatabase());
+  const machine = await hub.enrol('a');
+  await hub.ship(machine.append(numbered(9, () => ({ message: 'x'.repeat(8_000_000) }))), 1);
+  await hub.ship(machine.append(numbered(2048)));
+  const fieldsOf = (segment) =>
+    query(hub.database, 'SELECT field FROM search_index WHERE segment = $1 ORDER BY 1', [segment]);
+  await eventually(async () => expect(await fieldsOf(1)).toContainEqual({ field: 'text' }));
+  expect((await fieldsOf(0)).map(({ field }) => field)).toEqual(['effect', 'kind', 'time']);
+  expect((await hub.ok('/v1/audit?text=echo 777')).records).toMatchObject([{ subject: 'echo 777' }]);
 });

@@ -21,16 +21,16 @@ import { eventually, startHub, usePostgres } from './support.js';
 
 const postgres = usePostgres();
 const newHub = async (options) => startHub(await postgres.createDatabase(), options);
-const inviteOf = async (hub, terms = {}) => (await hub.ok('/v1/fleet/invites', terms)).token;
 const machinesOf = async (hub) => (await hub.ok(PATHS.fleet)).machines;
 const failure = (text, code = 2) => ({ code, stderr: expect.stringContaining(text) });
 
 test('a running gateway joins a fleet, stays in it, and leaves it on the record', async () => {
   const [hub, other, gateway] = await Promise.all([newHub(), newHub(), startGateway()]);
+  const keyless = await other.invite();
   await Promise.all([hub, other].map(async (each) => (await publisherFor(each)).publish('strict')));
   expect(await verdict(gateway, FORBIDDEN)).toBe('pass');
 
-  const invite = await inviteOf(hub);
+  const invite = await hub.invite();
   const piped = await launch(process.execPath, [CLI, 'enroll', hub.url, '-'], {
     env: gateway.env,
     input: `${invite}\r\n`,
@@ -42,15 +42,10 @@ test('a running gateway joins a fleet, stays in it, and leaves it on the record'
   expect(statSync(file).mode & 0o777).toBe(0o600);
 
   const enrol = (body) => gateway.post('/v1/sidecar/enrol', body, { role: 'admin' });
-  const foreign = await inviteOf(other);
+  const foreign = await other.invite();
   expect((await enrol({ hub: hub.url, invite })).status).toBe(200);
   expect((await enrol({ hub: other.url, invite: foreign })).body.detail).toMatch('another policy key');
-  expect((await enrol({ hub: other.url, invite: foreign.split('.')[0] })).body.detail).toMatch(
-    'another fleet',
-  );
-  expect((await enrol({ hub: hub.url, invite: invite.slice(0, -9) })).body.detail).toMatch(
-    'Copy the whole invite',
-  );
+  expect((await enrol({ hub: other.url, invite: keyless })).body.detail).toMatch('another fleet');
   expect((await enrol({ hub: 'http://hub.invalid', invite })).body.detail).toMatch('https://');
   expect([readFileSync(file, 'utf8'), await machinesOf(other)]).toEqual([stored, []]);
 
@@ -73,11 +68,40 @@ test('a running gateway joins a fleet, stays in it, and leaves it on the record'
   expect((await enrol({ hub: other.url, invite: foreign })).body.fleet.release.serial).toBe(1);
 });
 
+test('an invite that was cut short enrols no machine, and is not spent', async () => {
+  const [hub, machine] = [await newHub(), scratchMachine()];
+  await (await publisherFor(hub)).publish('strict');
+  const invite = await hub.invite();
+  // A double click selects as far as the full stop.
+  for (const part of [invite.split('.')[0], invite.slice(0, -9)])
+    expect(await machine.hookgate('enroll', hub.url, part)).toMatchObject(failure('Copy the whole invite'));
+  expect(await succeed(machine, 'enroll', hub.url, invite)).toMatch(/Release 1 .* is in force/);
+});
+
+test('a machine that joins a fleet with a policy refuses calls until that is in force', async () => {
+  const [hub, gateway] = await Promise.all([newHub(), startGateway()]);
+  await (await publisherFor(hub)).publish('strict');
+  await query(hub.database, "UPDATE bundles SET content = content || 'x'");
+  expect(await gateway.hookgate('enroll', hub.url, await hub.invite())).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/The bundle is not the one.*Calls are refused/),
+  });
+  const call = { tool: 'shell', args: { command: 'ls' }, workspace: gateway.project };
+  expect(JSON.stringify((await gateway.post('/v1/calls/before', call)).body)).toMatch('Calls are refused');
+  await gateway.stop();
+  expect(await gateway.hookgate('check', 'ls')).toMatchObject(failure('Calls are refused'));
+
+  await query(hub.database, 'UPDATE bundles SET content = substr(content, 1, length(content) - 1)');
+  const restarted = await startGateway({ machine: gateway });
+  await eventually(async () => expect(await verdict(restarted, 'ls')).toBe('pass'));
+  expect(await verdict(restarted, FORBIDDEN)).toBe('deny');
+});
+
 test('without its hub a sidecar gives verdicts, keeps its records past retention, and says what is left', async () => {
   const hub = await newHub();
   const proxy = await startProxy([hub.url]);
   const machine = scratchMachine();
-  await succeed(machine, 'enroll', proxy.url, await inviteOf(hub));
+  await succeed(machine, 'enroll', proxy.url, await hub.invite());
   const shipped = (await hubHasAllOf(hub, machine)).bodies.length;
   const audit = await scratchAudit(
     numbered(5, () => ({ time: '2020-01-01T00:00:00.000Z' })),
@@ -116,7 +140,7 @@ test("a job enrols from its environment, has the fleet's policy from its first c
   const hub = await newHub();
   const proxy = await startProxy([hub.url]);
   await (await publisherFor(hub)).publish('strict');
-  const invite = await inviteOf(hub, { reusable: true, shortLived: '10m' });
+  const invite = await hub.invite({ reusable: true, shortLived: '10m' });
   const env = { HOOKGATE_HUB_URL: proxy.url, HOOKGATE_INVITE: invite };
   const [job, doomed] = await Promise.all([startGateway({ env }), startGateway({ env })]);
   expect(await verdict(job, FORBIDDEN)).toBe('deny');
@@ -158,7 +182,7 @@ test('a sidecar reaches a hub that has its own TLS, with a private CA', async ()
   ]);
   await (await publisherFor(plain)).publish('strict');
 
-  const env = { HOOKGATE_HUB_URL: url, HOOKGATE_INVITE: await inviteOf(plain) };
+  const env = { HOOKGATE_HUB_URL: url, HOOKGATE_INVITE: await plain.invite() };
   expect(await scratchMachine({ env }).hookgate('enroll', url)).toMatchObject(failure('NODE_EXTRA_CA_CERTS'));
   const gateway = await startGateway({ env: { ...env, NODE_EXTRA_CA_CERTS: cert } });
   expect(await verdict(gateway, FORBIDDEN)).toBe('deny');

@@ -78,7 +78,12 @@ export const FORBIDDEN = 'frobnicate --all';
 
 const rule = (effect) =>
   `commands: [{ name: no_frobnicate, program: frobnicate, effect: ${effect}, reason: No }]`;
-const POLICIES = { lenient: 'mode: enforce', strict: rule('deny'), asking: rule('ask') };
+const POLICIES = {
+  lenient: 'mode: enforce',
+  strict: rule('deny'),
+  asking: rule('ask'),
+  reserving: `${rule('ask')}\nfleet: { reservedApprovals: [no_frobnicate] }`,
+};
 
 /** The holder of the policy key. */
 export async function publisherFor(hub) {

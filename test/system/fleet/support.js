@@ -4,7 +4,7 @@ import { afterAll, beforeAll, vi } from 'vitest';
 import { canonicalJson } from '../../../src/audit/canonical-json.js';
 import * as checkpoints from '../../../src/audit/checkpoint.js';
 import * as merkle from '../../../src/audit/merkle.js';
-import { parseInvite, PATHS } from '../../../src/fleet/protocol.js';
+import { PATHS } from '../../../src/fleet/protocol.js';
 import { scratchMachine } from '../../support/cli.js';
 import { startPostgres } from './postgres.js';
 import { simulatedMachines } from './simulated.js';
@@ -38,7 +38,7 @@ export function clientOf(url, defaultToken) {
     return body;
   }
 
-  const invite = async (terms = {}) => parseInvite((await ok('/v1/fleet/invites', terms)).token).secret;
+  const invite = async (terms = {}) => (await ok('/v1/fleet/invites', terms)).token;
   return {
     url,
     token: defaultToken,
