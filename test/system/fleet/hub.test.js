@@ -63,7 +63,9 @@ test('two replicas that start at once on an empty database are one hub', async (
   const metrics = await first.ok('/metrics', undefined, 'none');
   expect(metrics).toContain('hookgate_fleet_machines{status="active"} 1');
   expect(metrics).toContain('hookgate_hub_ingested_records_total 3');
-  const documented = readFileSync('docs/hub.md', 'utf8').match(/hookgate_(?:hub|fleet)_\w+/g);
+  const documented = readFileSync('docs/metrics.md', 'utf8')
+    .split("## The hub's metrics")[1]
+    .match(/(?<=^\| `)hookgate_(?:hub|fleet)_\w+/gm);
   expect(new Set(documented)).toEqual(new Set(metrics.match(/(?<=# TYPE )hookgate_(?:hub|fleet)_\w+/g)));
 
   first.child.kill('SIGTERM');

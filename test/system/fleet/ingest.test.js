@@ -102,7 +102,8 @@ test('each of many clones keeps a history of its own', async () => {
     for (const machine of clones) await hub.ship(machine.append(numbered(2)));
   const { branches } = await hub.ok(`/v1/fleet/logs/${original.logId}`);
   expect(branches.map(({ verifiedThrough }) => verifiedThrough)).toEqual([9, 9, 9, 9, 9]);
-  expect((await hub.bodies(original)).toSorted()).toEqual([...new Set(clones.flatMap(bodiesOf))].toSorted());
+  const bodies = await hub.bodies(original);
+  expect([bodies.length, new Set(bodies)]).toEqual([33, new Set(clones.flatMap(bodiesOf))]);
 });
 
 test('what the hub keeps of records that are too large is bounded', async () => {
