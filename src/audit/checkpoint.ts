@@ -1,6 +1,8 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, hash, sign, verify } from 'node:crypto';
 import type { KeyObject } from 'node:crypto';
 import { HookgateError } from '../errors.js';
+import { SIGNING_KEY_FILE } from './files.js';
+import { DAMAGED } from './trouble.js';
 
 const ED25519 = Buffer.of(1);
 const KEY_ID_BYTES = 4;
@@ -62,11 +64,21 @@ export class Verifier {
   }
 }
 
+export function isSigningKey(pem: string): boolean {
+  try {
+    return createPrivateKey(pem).asymmetricKeyType === 'ed25519';
+  } catch {
+    return false;
+  }
+}
+
 export class Signer {
   readonly verifier: Verifier;
   private readonly key: KeyObject;
 
   constructor(logId: string, privateKeyPem: string) {
+    if (!isSigningKey(privateKeyPem))
+      throw new Error(`${DAMAGED} (${SIGNING_KEY_FILE} is not an Ed25519 private key)`);
     this.key = createPrivateKey(privateKeyPem);
     this.verifier = new Verifier(originOf(logId), createPublicKey(this.key));
   }

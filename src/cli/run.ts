@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { explainIfDamage } from '../audit/trouble.js';
 import { HookgateError } from '../errors.js';
 import { VERSION } from '../package.js';
 import { printable } from '../printable.js';
@@ -31,7 +32,8 @@ export async function run(commands: Commands): Promise<void> {
     for (const module of new Set(await Promise.all(wanted.map(([, load]) => load()))))
       module.register(program);
     await program.parseAsync();
-  } catch (error) {
+  } catch (thrown) {
+    const error = explainIfDamage(thrown);
     if (error instanceof HookgateError)
       console.error(`hookgate: ${error.message.split('\n').map(printable).join('\n')}`);
     else if (!(error instanceof CommanderError)) console.error(error);

@@ -1,5 +1,5 @@
 import * as OpaWasm from '@open-policy-agent/opa-wasm';
-import { HookgateError } from '../errors.js';
+import { HookgateError, messageOf } from '../errors.js';
 import { BUILTINS } from './builtins/index.js';
 import { BadArgument, parseValue, printValue, type Builtin } from './builtins/values.js';
 
@@ -29,7 +29,7 @@ export type Evaluate = (inputJson: string, now: string) => unknown;
  * Starts a compiled policy. opa-wasm runs it, but we supply the imports: its own hand arguments to built-ins as
  * JSON, which turns sets into arrays and rounds large numbers, and its `sprintf` cannot be replaced.
  */
-export function instantiate(module: WebAssembly.Module, data: object): Evaluate {
+function start(module: WebAssembly.Module, data: object): Evaluate {
   const memory = new WebAssembly.Memory({ initial: PAGES_PER_MIB, maximum: MAX_MEMORY_MIB * PAGES_PER_MIB });
   const builtins = new Map<number, Builtin>();
   const clock = { now: '' };
@@ -57,7 +57,8 @@ export function instantiate(module: WebAssembly.Module, data: object): Evaluate 
     env: {
       memory,
       opa_abort(address: number) {
-        throw new Error(textAt(address));
+        const cause = textAt(address);
+        throw new Error(cause === 'opa_malloc: failed' ? `it needs more than ${MAX_MEMORY_MIB} MiB` : cause);
       },
       opa_println() {},
       ...Object.fromEntries([0, 1, 2, 3, 4].map((arity) => [`opa_builtin${arity}`, callBuiltin])),
@@ -87,4 +88,18 @@ export function instantiate(module: WebAssembly.Module, data: object): Evaluate 
     const input = utf8.encode(inputJson).buffer;
     return (policy.evaluate(input, ENTRY_POINT) as { result: unknown }[])[0]?.result;
   };
+}
+
+/** Any valid Wasm can stand in a bundle, and fails to start in the engine's words. */
+export function instantiate(module: WebAssembly.Module, data: object): Evaluate {
+  try {
+    return start(module, data);
+  } catch (cause) {
+    if (cause instanceof HookgateError) throw cause;
+    throw new HookgateError(
+      'invalid_config',
+      `The bundle's policy.wasm does not start (${messageOf(cause)}). Make it again with: hookgate policy build`,
+      { cause },
+    );
+  }
 }

@@ -3,6 +3,7 @@ import {
   existsSync,
   openSync,
   readdirSync,
+  readFileSync,
   rmSync,
   statSync,
   truncateSync,
@@ -11,7 +12,7 @@ import {
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
-import { numbered, parseLines, scratchAudit, tamper } from '../audit/support.js';
+import { numbered, scratchAudit, tamper } from '../audit/support.js';
 import { startGateway } from '../support/gateway.js';
 import { expectIntact, expectResumed, refusal, sha256Of, shell, verdict } from './support.js';
 
@@ -22,6 +23,9 @@ function scribble(path, position, length) {
   writeSync(file, Buffer.alloc(length, 0xa5), 0, length, position);
   closeSync(file);
 }
+
+/** Where the last copy of a record lies. An earlier one is left over from before its page was split. */
+const pageOf = (path, seq) => Math.floor(readFileSync(path).lastIndexOf(`"echo ${seq}"`) / PAGE) * PAGE;
 
 async function closedAudit() {
   const audit = await scratchAudit(numbered(300));
@@ -82,11 +86,50 @@ test.each([
   },
 );
 
-test('what is readable of a damaged log can be exported from the evidence', async () => {
-  const { state, hookgate } = await closedAudit();
-  tamper(state, 'DELETE FROM records WHERE seq = 7');
-  const [, evidence] = /kept in (\S+)\. /.exec((await hookgate('recover')).stdout);
-  expect(parseLines((await hookgate('export', '--state-dir', evidence)).stdout)).toHaveLength(299);
+test.each([
+  [
+    'a removed record',
+    ({ state }) => tamper(state, 'PRAGMA secure_delete = ON; DELETE FROM records WHERE seq = 7'),
+  ],
+  ['a ruined page', ({ path }) => scribble(path, pageOf(path, 150), PAGE)],
+  [
+    'ruined first and last pages',
+    ({ path }) => [1, 300].map((seq) => scribble(path, pageOf(path, seq), PAGE)),
+  ],
+  ['a file cut short', ({ path }) => truncateSync(path, pageOf(path, 200))],
+])('after %s, every record that is left is salvaged', async (_, damage) => {
+  const audit = await closedAudit();
+  const lines = (await audit.hookgate('export')).stdout.trimEnd().split('\n');
+  damage(audit);
+  // The first pages hold only stale copies.
+  const bytes = readFileSync(audit.path).subarray(3 * PAGE);
+  const left = lines.filter((line) => bytes.includes(line));
+  expect(left.length).toBeGreaterThan(150);
+  expect(left.length).toBeLessThan(300);
+  const { stdout } = await audit.hookgate('recover');
+  expect(stdout).toContain(`read: ${left.length} records`);
+  const [, evidence] = /kept in (\S+)\. /.exec(stdout);
+  expect(readFileSync(join(evidence, 'salvaged.jsonl'), 'utf8')).toBe(`${left.join('\n')}\n`);
+});
+
+test('commands that read a damaged log name the way back', async () => {
+  const { path, hookgate } = await closedAudit();
+  scribble(path, pageOf(path, 300), PAGE);
+  for (const command of ['list', 'export', 'checkpoint'])
+    expect(await hookgate(command)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^hookgate: .*malformed.*hookgate audit recover.*\n$/),
+    });
+});
+
+test('a ruined signing key stops the start, and is set aside with the log', async () => {
+  const { machine, state, hookgate } = await closedAudit();
+  scribble(state.file('audit.key'), 30, 20);
+  await expect(startGateway({ machine })).rejects.toThrow(/audit\.key is not.*hookgate audit recover/);
+  expect(await hookgate('verify')).toMatchObject({ code: 1, stdout: expect.stringContaining('audit.key') });
+  const [, evidence] = /kept in (\S+)\. [^]*300 records/.exec((await hookgate('recover')).stdout);
+  expect(readdirSync(evidence)).toContain('audit.key');
+  await expectIntact(machine);
 });
 
 test('damage under a running gateway refuses the next call', async () => {

@@ -67,6 +67,24 @@ test('a body that is announced as too large is refused before it is sent', async
   await eventually(() => expect(client.reply).toMatch(/413[^]*larger than 32 MiB/));
 });
 
+test.each([
+  ['nested more than 128', `${'['.repeat(129)}${']'.repeat(129)}`],
+  ['more than 250000 values', `[${'0,'.repeat(250_000)}0]`],
+])('a call with arguments that are %s is refused, and recorded if a host sent it', async (cause, json) => {
+  const gateway = await startGateway();
+  const args = `{"command":"ls","more":${json}}`;
+  expect(await gateway.post('/v1/calls/before', `{"tool":"shell","args":${args}}`)).toMatchObject({
+    status: 413,
+    body: { detail: expect.stringContaining(cause) },
+  });
+  const event = `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":${args}}`;
+  expect((await gateway.post('/v1/hosts/codex', event)).body.hookSpecificOutput).toMatchObject({
+    permissionDecision: 'deny',
+    permissionDecisionReason: expect.stringContaining(cause),
+  });
+  expect(await gateway.records('kind=decision')).toMatchObject([{ host: 'codex', effect: 'deny' }]);
+});
+
 test('with no room for large bodies, they are refused or withheld while smaller ones go on', async () => {
   const gateway = await startGateway();
   const holders = [
