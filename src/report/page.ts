@@ -18,7 +18,7 @@ const entries = (what: string, by = 'By'): Columns<Entry> => ({
   User: (entry) => entry.user,
   Call: (entry) => code(entry.subject),
   Detail: (entry) => entry.detail,
-  Record: ({ inHubLog, seq }) => `${inHubLog ? 'hub\u00a0' : ''}${seq}`,
+  Record: ({ inHubLog, seq }) => markup`<span class="number">${inHubLog && 'hub '}${String(seq)}</span>`,
 });
 
 const NOW: Columns<Pick<Coverage, 'now'>> = {
@@ -149,7 +149,7 @@ const SECTIONS: Record<string, (report: Report) => Content> = {
   Approvals: ({ approvals, totals }) => [
     markup`<p>Asks that went to the host's own prompt, whose answer Hookgate is not told: ${totals.asked}.</p>`,
     approvals.counts.length > 0 &&
-      markup`<p>Approvals in Hookgate: ${approvals.counts.map(({ name, count }, index) => markup`${index > 0 && ', '}${count} ${name}`)}.</p>`,
+      markup`<p>Hookgate's approvals: ${approvals.counts.map(({ name, count }, index) => markup`${index > 0 && ', '}${name} ${count}`)}.</p>`,
     table('Decisions', approvals.decisions, entries('Event')),
   ],
   Denials: ({ denials }) => [
@@ -172,7 +172,7 @@ export function* pageOf(report: Report): Generator<string> {
     'Approval decisions': report.approvals.decisions.total,
     'Enforcement gaps': gaps.enforcement.total,
     ...(source.kind === 'hub' && {
-      'Machines to attend to': gaps.machines.total,
+      'Marked machines': gaps.machines.total,
       'Open alerts': gaps.openAlerts.total,
     }),
   };

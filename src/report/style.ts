@@ -29,7 +29,7 @@ pre + pre { margin-top: 6px; }
 .good { color: var(--good); }
 .bad { color: var(--bad); }
 .cut { color: var(--cut); font-weight: 600; }
-.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(110px, 1fr)); gap: 10px; margin: 16px 0; }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(100px, 1fr)); gap: 10px; margin: 16px 0; }
 .figures b { display: block; font-size: 20px; }
 @media print { body { max-width: none; margin: 0; padding: 0; } nav { display: none; } }
 `;

@@ -9,7 +9,7 @@ const OTHERS = '(others)';
 const HUB_POLICY_EVENT = /^fleet\.(?:released|rolled_back|signer_pinned|machine_moved)$/;
 const APPROVAL_EVENT = /^(?:approval\.|fleet\.approval_)(\w+)$/;
 const ACCESS_EVENT = /^(?:console|token)\./;
-const ENROLMENT_EVENT = /^(?:sidecar\.|fleet\.enrolled$)/;
+const ENROLMENT_EVENT = /^(?:sidecar|fleet)\.enrolled$/;
 const ACTIVATIONS = new Set(['policy.activated', 'fleet.policy_activated']);
 /** The hub's `fleet.enrolled` tells of the same, and a later log raises an alert. */
 const REPEATED_ON_HUB = new Set(['sidecar.enrolled', 'fleet.log_opened']);
