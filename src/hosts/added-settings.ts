@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Machine } from './connection.js';
 import type { FileEdit } from './file-edits.js';
 import { unusableSettings } from './setting-path.js';
@@ -8,13 +9,14 @@ interface Settings {
   set(path: string[], value: unknown): void;
 }
 
-interface Added {
-  v: 1;
+const addedSchema = z.object({
+  v: z.literal(1),
   /** By the setting's path, as JSON: the items that we put into a list. */
-  items: Record<string, string[]>;
+  items: z.record(z.string(), z.array(z.string())),
   /** By the setting's path, as JSON: what it was before we replaced it, if it was anything. */
-  replaced: Record<string, { was?: unknown }>;
-}
+  replaced: z.record(z.string(), z.object({ was: z.unknown().optional() })),
+});
+type Added = z.output<typeof addedSchema>;
 
 /**
  * Changes to settings that the user may have a share in. They are noted in the state directory, so that exactly
@@ -33,7 +35,8 @@ export class AddedSettings {
   ) {
     const name = `${host}.added.json`;
     this.#file = state.file(name);
-    const { items, replaced } = JSON.parse(state.read(name) || JSON.stringify(this.#added)) as Added;
+    const remedy = `Delete it, and take the variables that Hookgate withheld out of the settings of ${host} yourself.`;
+    const { items, replaced } = state.readJson(name, addedSchema, remedy) ?? this.#added;
     for (const [key, { was }] of Object.entries(replaced)) this.#wanted.set(key, was);
     for (const [key, ours] of Object.entries(items)) {
       const theirs = this.#list(key).filter((item) => !ours.includes(item));

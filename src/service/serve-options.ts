@@ -1,15 +1,21 @@
 import { resolve } from 'node:path';
+import * as z from 'zod';
 import type { StateDirectory } from '../state.js';
 
 const FILE = 'last-serve.json';
 
-export interface ServeOptions {
-  port?: number;
-  listen?: string;
-  config?: string;
-  policy?: string;
-  publish?: string;
-}
+const optionsSchema = z
+  .object({
+    port: z.number(),
+    listen: z.string(),
+    config: z.string(),
+    policy: z.string(),
+    publish: z.string(),
+  })
+  .partial();
+const storedSchema = z.object({ v: z.literal(1), options: optionsSchema });
+
+export type ServeOptions = z.output<typeof optionsSchema>;
 
 /** The service and a bare `serve` start the gateway as it was last started, or it would lose its policy or its hosts' port. */
 export function rememberServeOptions(
@@ -27,7 +33,10 @@ export function rememberServeOptions(
 }
 
 export function lastServeOptions(state: StateDirectory): ServeOptions {
-  return (JSON.parse(state.read(FILE) || '{}') as { options?: ServeOptions }).options ?? {};
+  return (
+    state.readJson(FILE, storedSchema, 'Run `hookgate serve --fresh`, with the options that you want.')
+      ?.options ?? {}
+  );
 }
 
 export function serveArguments(options: ServeOptions): string[] {

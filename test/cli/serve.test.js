@@ -58,6 +58,16 @@ test('a shutdown answers and records the call in flight, then runs cleanups', as
   expect((await gateway.hookgate('audit', 'export')).stdout).toContain((await reply).body.callKey);
 });
 
+test('a damaged memory of the last start is named, and --fresh replaces it', async () => {
+  const machine = scratchMachine({ state: { 'last-serve.json': '{"v":1,"opt' } });
+  expect(await machine.hookgate('serve')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^hookgate: Cannot read \S+last-serve.json.*--fresh/),
+  });
+  await (await startGateway({ machine, args: ['--fresh'] })).stop();
+  expect((await machine.hookgate('scan')).code).toBe(0);
+});
+
 describe('hookgate.yaml', () => {
   test.each([
     ['# comment\n\nplugin: [a.js]', 'hookgate.yaml:3: plugin: unknown key'],
