@@ -8,7 +8,7 @@ import { Links } from './paths/links.js';
 import { Territory, UNKNOWN_DIRECTORY, type Access } from './paths/territory.js';
 import { isWithin, type Place } from './place.js';
 import type { ActionFacts, FileFact, NetworkFact, UnknownFact } from './schema.js';
-import { Scope } from './scope.js';
+import { Scope, USUAL_IFS } from './scope.js';
 import { lastSegment, splitOnce } from './text.js';
 
 const SOMEWHERE = `/${UNKNOWN_DIRECTORY}`;
@@ -67,7 +67,7 @@ export class Analysis {
 
   topScope(): Scope {
     const scope = new Scope(resolve('/', this.place.cwd), this.assigned);
-    scope.own.set('HOME', [this.place.home]);
+    scope.own.set('HOME', [this.place.home]).set('IFS', [USUAL_IFS]);
     return scope;
   }
 

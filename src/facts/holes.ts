@@ -2,7 +2,7 @@ import { NOTHING, type Flow } from './flow.js';
 
 const OPEN = '\u0001';
 const CLOSE = '\u0002';
-const HOLE = new RegExp(`${OPEN}(\\d+)${CLOSE}`, 'g');
+export const HOLE = new RegExp(`${OPEN}(\\d+)${CLOSE}`, 'g');
 const MAX_CHOICE_STEPS = 32;
 
 export function hasHole(text: string): boolean {

@@ -1,6 +1,8 @@
 import type { CommandFact } from './schema.js';
 
 const MAX_DIRECTORIES = 8;
+/** Every shell starts with this, whatever its parent had. */
+export const USUAL_IFS = ' \t\n';
 
 /** The state of one shell: its directory, its variables and the machine that it runs on. */
 export class Scope {
@@ -49,6 +51,7 @@ export class Scope {
     child.mounts = this.mounts;
     child.volumes = this.volumes;
     child.via = wrapper ? [...this.via, wrapper] : this.via;
+    if (wrapper) child.own.set('IFS', [USUAL_IFS]);
     return child;
   }
 

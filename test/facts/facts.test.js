@@ -182,6 +182,7 @@ describe('size', () => {
     ['a variable that doubles', `a=x${';a=$a$a'.repeat(60)}`],
     ['braces that multiply', `echo ${'{a,b}'.repeat(60)}`],
     ['loops that multiply', `${'for a in 1 2 3 4; do '.repeat(30)}:${'; done'.repeat(30)}`],
+    ['here-documents on one line, which the parser is slow on,', `cat ${'<<E'.repeat(1_000_000)}`],
     ['too much text', `echo ${'a'.repeat(17_000_000)}`],
   ])('%s reach a limit', (_, command) => {
     expect(factsOf(command).unknown).toContainEqual(expect.objectContaining({ kind: 'limit' }));
@@ -195,4 +196,13 @@ describe('size', () => {
     expect(unknown).toEqual([]);
     expect(files.at(-1)).toMatchObject({ path: '/home/dev/work', op: 'delete' });
   });
+});
+
+test.each([
+  ['git -c core.hooksPath=/dev/null commit -m x', true],
+  ['git --config-env CORE.HOOKSPATH=NONE push', true],
+  ['GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0= git commit', true],
+  ['git -c user.name=core.hooksPath commit', false],
+])('%s has the flag --no-verify: %s', (command, skipsHooks) => {
+  expect(describeAction(shell(command), CALLER).commands[0].flags.includes('--no-verify')).toBe(skipsHooks);
 });

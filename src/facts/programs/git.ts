@@ -37,9 +37,11 @@ const OPTIONS = new Map(
   }),
 );
 
+const MAX_SETTINGS = 32;
 const GROUPS = 'stash worktree reflog remote submodule bisect credential lfs';
 /** Settings whose value git runs as a command, or that choose where hooks come from. */
 const RUNS_COMMANDS = /^(core\.(hookspath|fsmonitor|sshcommand)|init\.templatedir)$/i;
+const COMMAND_SETTING = /^(core\.(fsmonitor|sshcommand|pager|editor)|sequence\.editor|diff\.external)$/i;
 const BRANCH_NAME = /^(feat|feature|fix|bugfix|hotfix|release|chore|dependabot|renovate|origin|upstream)\//;
 const FILE_NAME =
   /^\.\.?(\/|$)|^:|\/$|^\.\w|\.(?!x$)[a-z][a-z\d]{0,9}$|^(Makefile|Dockerfile|LICENSE|Gemfile)$/i;
@@ -201,6 +203,18 @@ const SUBCOMMANDS = new Map<string, (call: Call) => Flow | void>(
   }),
 );
 
+/** The settings that hold for this command alone. A value is absent where it is not known. */
+function settingsFor({ scope }: Call, options: Call['options']): [key: string, value?: string][] {
+  const settings = (options.get('-c') ?? []).map((setting) => splitOnce(setting, '='));
+  for (const setting of options.get('--config-env') ?? []) {
+    const [key, variable = ''] = splitOnce(setting, '=');
+    settings.push([key, scope.get(variable)]);
+  }
+  for (let at = 0, key; at < MAX_SETTINGS && (key = scope.get(`GIT_CONFIG_KEY_${at}`)); at++)
+    settings.push([key, scope.get(`GIT_CONFIG_VALUE_${at}`)]);
+  return settings;
+}
+
 function git(call: Call): Flow {
   const { options, operands } = parseArguments(call.args, { options: GLOBAL_OPTIONS, stopsAt: 1 });
   for (const directory of [...(options.get('-C') ?? []), ...(options.get('--work-tree') ?? [])])
@@ -217,6 +231,11 @@ function git(call: Call): Flow {
     groups: GROUPS,
   });
   if (call.beforeDashes !== undefined) call.beforeDashes -= call.subcommand.length;
+  for (const [key, value] of settingsFor(call, options)) {
+    // The repository's own hooks do not run, and a rule about that should need one spelling only.
+    if (key.toLowerCase() === 'core.hookspath') call.options.set('--no-verify', []);
+    if (COMMAND_SETTING.test(key) && value && !hasHole(value)) call.startScript(value, call.scope, NOTHING);
+  }
   const { analysis, scope } = call;
   const isElsewhere = options.has('--git-dir') || scope.get('GIT_DIR') !== undefined;
   if (

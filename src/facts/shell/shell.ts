@@ -8,6 +8,8 @@ import { isKnownProgram, runProgram } from '../programs/run.js';
 import type { Scope } from '../scope.js';
 import { isCredentialName } from '../text.js';
 import { isTest, mergeOutcomes } from './branches.js';
+import { nextLevel, type Levels } from './recursion.js';
+import { Watchdog } from './watchdog.js';
 import { Words, type Substitutions } from './words.js';
 
 const MAX_DEPTH = 200;
@@ -17,8 +19,11 @@ const SETS_VARIABLES = /^(read|mapfile|readarray)$/;
 /** Walks a script in the order in which bash would run it. Each step gives what it would print. */
 export class Shell implements Runner, Substitutions {
   readonly #words: Words;
+  readonly #watchdog = new Watchdog();
   readonly #functions = new Map<string, SyntaxNode>();
-  readonly #running = new Set<string>();
+  readonly #running = new Map<string, { levels: Levels; forks: number }>();
+  /** How many of the commands around this one run without being waited for. */
+  #forks = 0;
   /** What the `local` variables of the running function hide. */
   #hidden: Map<string, readonly string[] | undefined> | undefined;
   /** The input of the command being expanded, which its substitutions inherit. */
@@ -31,7 +36,7 @@ export class Shell implements Runner, Substitutions {
 
   script(source: string, scope: Scope, input: Flow): Flow {
     this.analysis.spend(source.length);
-    return this.#walk(parse(source), scope, input);
+    return this.#watchdog.watch(source, () => this.#walk(parse(source), scope, input));
   }
 
   run(words: string[], scope: Scope, input: Flow): Flow {
@@ -45,6 +50,8 @@ export class Shell implements Runner, Substitutions {
 
   substitute(script: ParsedScript | undefined, scope: Scope): Flow {
     if (!script) throw new LimitReached('The call is nested too deeply.');
+    // The parser reads a substitution again for each one around it. Deep ones cost more, to end that early.
+    this.analysis.spend((script.end - script.pos) * Math.ceil(this.#depth / 8));
     const input = this.#input;
     const output = this.#walk(script, scope.child(), input);
     this.#input = input;
@@ -76,7 +83,7 @@ export class Shell implements Runner, Substitutions {
           this.analysis.unknown('syntax', node.errors[0].message);
         return concatenate(
           node.commands.map(({ command, background }) =>
-            this.#walk(command, background ? scope.child() : scope, input),
+            background ? this.#forked(command, scope, input) : walk(command),
           ),
         );
       case 'Command':
@@ -85,7 +92,13 @@ export class Shell implements Runner, Substitutions {
         return this.#andOr(node, scope, input);
       case 'Pipeline':
         if (node.commands.length === 1) return concatenate(node.commands.map(walk));
-        return node.commands.reduce((piped, each) => this.#walk(each, scope.child(), piped), input);
+        return node.commands.reduce(
+          (piped, each, at) =>
+            at < node.commands.length - 1
+              ? this.#forked(each, scope, piped)
+              : this.#walk(each, scope.child(), piped),
+          input,
+        );
       case 'Subshell':
       case 'Coproc':
         return this.#walk(node.body, scope.child(), input);
@@ -196,17 +209,8 @@ export class Shell implements Runner, Substitutions {
       // `$(< file)` is the contents of the file.
       if (name === undefined) return piped === input ? NOTHING : piped;
       const body = this.#functions.get(name);
-      if (!body || this.#running.has(name)) return this.#callProgram(words, own, piped, body !== undefined);
-      const outer = this.#hidden;
-      const hidden = (this.#hidden = new Map([['@', own.own.get('@')]]));
-      this.#running.add(name);
-      own.set('@', args);
-      const printed = this.#walk(body, own, piped);
-      for (const [variable, values] of hidden)
-        if (values) own.set(variable, values);
-        else own.own.delete(variable);
-      this.#hidden = outer;
-      this.#running.delete(name);
+      if (!body) return this.run(words, own, piped);
+      const printed = this.#callFunction(name, body, args, own, piped);
       // The definition may have been in a branch or subshell, which leaves the program of that name in force.
       return isKnownProgram(name) ? concatenate([printed, this.run(words, own, piped)]) : printed;
     });
@@ -219,9 +223,33 @@ export class Shell implements Runner, Substitutions {
     return output;
   }
 
-  #callProgram(words: string[], scope: Scope, input: Flow, isRecursive: boolean): Flow {
-    if (isRecursive) this.analysis.unknown('limit', `The function ${words[0]} calls itself.`);
-    return this.run(words, scope, input);
+  #callFunction(name: string, body: SyntaxNode, args: string[], scope: Scope, input: Flow): Flow {
+    const running = this.#running.get(name);
+    const { levels = [], forks = this.#forks } = running ?? {};
+    // A function that starts copies of itself side by side fills the machine with them.
+    const next = this.#forks > forks ? 'endless' : nextLevel(levels, args);
+    if (next === 'endless') this.analysis.unknown('limit', `The function ${name} calls itself.`);
+    if (next !== 'follow') return flowOf([input]);
+
+    const outer = this.#hidden;
+    const hidden = (this.#hidden = new Map([['@', scope.own.get('@')]]));
+    this.#running.set(name, { levels: [...levels, args], forks });
+    scope.set('@', args);
+    const printed = this.#walk(body, scope, input);
+    for (const [variable, values] of hidden)
+      if (values) scope.set(variable, values);
+      else scope.own.delete(variable);
+    this.#hidden = outer;
+    if (running) this.#running.set(name, running);
+    else this.#running.delete(name);
+    return printed;
+  }
+
+  #forked(node: SyntaxNode, scope: Scope, input: Flow): Flow {
+    this.#forks++;
+    const output = this.#walk(node, scope.child(), input);
+    this.#forks--;
+    return output;
   }
 
   #redirected(

@@ -2,7 +2,7 @@ import { basename } from 'node:path/posix';
 import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word, WordPart } from 'unbash';
 import type { Analysis } from '../analysis.js';
 import { flowOf, Mark, type Flow } from '../flow.js';
-import { hasHole } from '../holes.js';
+import { hasHole, HOLE } from '../holes.js';
 import { isGlob } from '../paths/glob.js';
 import type { Scope } from '../scope.js';
 import { isCredentialName } from '../text.js';
@@ -11,6 +11,8 @@ import { isCredentialName } from '../text.js';
 const BREAK = '\u0003';
 
 const FIELD_COST = 30;
+const MAX_SEPARATORS = 128;
+const HOLE_OR_CHARACTER = new RegExp(`${HOLE.source}|.`, 'gu');
 
 /** The usual values of variables that the call does not set itself. */
 const USUAL = new Map(
@@ -62,6 +64,14 @@ function braceOptions(inner: string): string[] {
   );
 }
 
+/** White space splits even where IFS lacks it, since we may be wrong about what IFS holds. */
+function splitFields(text: string, ifs = ''): string {
+  const spaced = text.replace(/\s+/g, BREAK);
+  if (ifs.trim() === '' || hasHole(ifs)) return spaced;
+  const separators = new Set(ifs.slice(0, MAX_SEPARATORS));
+  return spaced.replace(HOLE_OR_CHARACTER, (each) => (separators.has(each) ? BREAK : each));
+}
+
 /** Works out the values of words, as far as that is possible without running anything. */
 export class Words {
   constructor(
@@ -103,7 +113,7 @@ export class Words {
   }
 
   #part(part: WordPart, scope: Scope, splits: boolean): string {
-    const split = (text: string) => (splits ? text.replace(/\s+/g, BREAK) : text);
+    const split = (text: string) => (splits ? splitFields(text, scope.get('IFS')) : text);
     switch (part.type) {
       case 'Literal':
       case 'SingleQuoted':
