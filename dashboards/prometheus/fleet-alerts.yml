@@ -40,6 +40,14 @@ groups:
         annotations:
           summary: A machine has no agent host that Hookgate guards, or one that is not enforcing.
           runbook: docs/metrics.md#hookgatefleetunhooked
+      - alert: HookgateFleetMachineLeft
+        expr: max by (job) (hookgate_fleet_machines_marked{mark="left"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A machine has left the fleet, and no longer enforces its policy.
+          runbook: docs/metrics.md#hookgatefleetmachineleft
       - alert: HookgateFleetStale
         expr: |
           max by (job) (hookgate_fleet_machines_marked{mark="stale"})

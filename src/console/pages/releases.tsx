@@ -1,4 +1,4 @@
-import type { Fleet } from '../../fleet/hub/overview.js';
+import type { Fleet, FleetMachine } from '../../fleet/hub/overview.js';
 import type { Release, ReleaseList, Ring } from '../../fleet/protocol.js';
 import { count, plural } from '../format.js';
 import { usePolled } from '../hooks.js';
@@ -10,9 +10,12 @@ const REFRESH_MS = 5000;
 const SHOWN = 200;
 const RINGS: Ring[] = ['canary', 'all'];
 
+/** One that has left still shows the last release that it reported. */
+const isInFleet = ({ status, left }: FleetMachine) => status === 'active' && !left;
+
 function RingPanel({ ring, fleet }: { ring: Ring; fleet: Fleet }) {
   const release = fleet.rings[ring];
-  const machines = fleet.machines.filter((machine) => machine.ring === ring && machine.status === 'active');
+  const machines = fleet.machines.filter((machine) => machine.ring === ring && isInFleet(machine));
   const stale = machines.filter(({ marks }) => marks.includes('stale')).length;
   const refusing = machines.filter(({ refusal }) => refusal).length;
   const link = (mark: string | undefined, text: string) => (
@@ -36,9 +39,7 @@ function RingPanel({ ring, fleet }: { ring: Ring; fleet: Fleet }) {
 
 function Entry({ release, fleet }: { release: Release; fleet?: Fleet }) {
   const { serial, ring, revision, rollbackTo, comment, publishedBy, publishedAt } = release;
-  const running = fleet?.machines.filter(
-    (each) => each.status === 'active' && each.release?.serial === serial,
-  ).length;
+  const running = fleet?.machines.filter((each) => isInFleet(each) && each.release?.serial === serial).length;
   return (
     <li>
       <header>

@@ -6,6 +6,7 @@ import { Badge, Fields, Notice, Text, Time, type Tone } from './basics.js';
 
 export const MARKS = {
   alert: { tone: 'deny', meaning: 'its log has an open alert' },
+  left: { tone: 'deny', meaning: 'its user ran unenroll' },
   unhooked: { tone: 'deny', meaning: 'no host, or one not enforcing' },
   stale: { tone: 'ask', meaning: "not on its ring's release" },
   silent: { tone: 'ask', meaning: 'no contact for 5 minutes' },

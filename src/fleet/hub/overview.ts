@@ -14,7 +14,7 @@ import { releaseFor } from './releases.js';
 const SILENT_AFTER_SECONDS = 10 * HEARTBEAT_SECONDS;
 
 export const MACHINE_STATUSES = ['active', 'finished', 'expired', 'revoked'] as const;
-export const MARKS = ['silent', 'stale', 'unhooked', 'alert'] as const;
+export const MARKS = ['silent', 'stale', 'unhooked', 'alert', 'left'] as const;
 
 export const fleetMachineSchema = heartbeatSchema
   .omit({ stopping: true })
@@ -75,6 +75,7 @@ function describe(row: MachineRow, due: Heartbeat['release'], hasAlert: boolean)
     stale: isActive && !isDeepStrictEqual(due, row.heartbeat?.release),
     unhooked: isActive && (hosts.length === 0 || hosts.some((host) => host.status !== 'enforcing')),
     alert: hasAlert,
+    left: isActive && row.heartbeat?.left === true,
   };
   return {
     id,

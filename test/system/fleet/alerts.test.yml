@@ -84,6 +84,20 @@ tests:
               runbook: docs/metrics.md#hookgatefleetunhooked
   - interval: 1m
     input_series:
+      - series: hookgate_fleet_machines_marked{job="bad",mark="left"}
+        values: 1x60
+      - series: hookgate_fleet_machines_marked{job="good",mark="left"}
+        values: 0x35 1x25
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: HookgateFleetMachineLeft
+        exp_alerts:
+          - exp_labels: { severity: warning, job: bad }
+            exp_annotations:
+              summary: A machine has left the fleet, and no longer enforces its policy.
+              runbook: docs/metrics.md#hookgatefleetmachineleft
+  - interval: 1m
+    input_series:
       - series: hookgate_fleet_machines_marked{job="bad",mark="stale"}
         values: 3x60
       - series: hookgate_fleet_machines_marked{job="good",mark="stale"}

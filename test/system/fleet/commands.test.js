@@ -40,6 +40,17 @@ test('a machine is found by its name, unless several have it', async () => {
   expect(new Set(coverage.items.map(({ machine }) => machine)).size).toBe(3);
 });
 
+test('a machine that left is marked, and is a gap in the report, until it is revoked', async () => {
+  const [hub, machine] = [await startHub(await postgres.createDatabase()), scratchMachine()];
+  await machine.hookgate('enroll', hub.url, (await hub.ok('/v1/fleet/invites', {})).token);
+  await machine.hookgate('unenroll');
+  const { gaps } = JSON.parse((await hub.account.hookgate('report', '--since', '1h', '--json')).stdout);
+  expect(gaps.machines.items[0].now.marks).toContain('left');
+  expect(gaps.other.items).toMatchObject([{ what: 'sidecar.left' }]);
+  await hub.account.hookgate('hub', 'revoke', gaps.machines.items[0].machineId);
+  expect((await hub.ok(PATHS.fleet)).machines).toMatchObject([{ marks: [] }]);
+});
+
 test("a flag comes before the environment, and a gateway's own audit before a hub that no flag names", async () => {
   const [hub, gateway] = [await startHub(await postgres.createDatabase()), await startGateway()];
   const sourceOf = async (env, ...args) =>
