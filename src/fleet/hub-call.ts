@@ -25,6 +25,9 @@ export async function callHub(
   signal = AbortSignal.timeout(TIMEOUT_MS),
 ): Promise<unknown> {
   const url = hubAddress(hub);
+  // The complaint of `fetch` would quote it.
+  if (/[^!-~]/.test(token))
+    throw new HookgateError('invalid_request', "The hub's token must be one word of plain ASCII.");
   try {
     const response = await fetch(url + path, {
       ...(body && { method: 'POST', body: JSON.stringify(body) }),

@@ -31,7 +31,7 @@ export function connect(url: string, silenceMs = 60_000): HubDatabase {
   });
   // A lost connection fails the query that meets it. Without these listeners it would end the process too.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-  // Not `query_timeout`, which can put a connection back with half a transaction, for its next user to commit.
+  // Not `query_timeout`, which puts the connection back, so that after a failover its next users hang too.
   pool.on('connect', (client) => {
     const socket = (client as pg.Client).connection.stream as Socket;
     socket.setTimeout(silenceMs, () => socket.destroy());
@@ -69,7 +69,11 @@ export async function openDatabase(url: string): Promise<HubDatabase> {
     return db;
   } catch (cause) {
     await db.destroy();
-    const reason = messageOf(cause) || systemCodeOf(cause);
+    const code = systemCodeOf(cause);
+    const reason =
+      code === 'ERR_INVALID_URL'
+        ? 'its URL is not valid. In a password, percent-encode / ? and #'
+        : messageOf(cause) || code;
     throw new HookgateError('unavailable', `Cannot use the database: ${reason}.`, { cause });
   }
 }

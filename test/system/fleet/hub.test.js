@@ -272,6 +272,7 @@ test('beyond loopback it needs TLS or a proxy', async () => {
     );
   expect((await list({ NODE_EXTRA_CA_CERTS: cert })).stdout).toMatch(/admin +admin/);
   expect((await list()).stderr).toMatch('self-signed');
+  expect((await list({ HOOKGATE_HUB_TOKEN: 'sesame\nmore' })).stderr).toMatch(/^(?!.*sesame).*one word/s);
 });
 
 test('a database that cannot be used is named as the cause, without its password', async () => {
@@ -286,5 +287,6 @@ test('a database that cannot be used is named as the cause, without its password
   expect(await start(`${database.replace('@', ':sesame@')}_missing`)).toMatch(
     /^(?!.*sesame).*does not exist/s,
   );
+  expect(await start(database.replace('@', ':sesame#1@'))).toMatch(/^(?!.*sesame).*percent-encode/s);
   expect(await start('hub.db')).toMatch('postgres://');
 });

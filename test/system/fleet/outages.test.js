@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
-import { connect, hubRow, isOutage } from '../../../src/fleet/hub/database.js';
-import { change } from '../../../src/fleet/hub/ledger.js';
+import { connect, isOutage } from '../../../src/fleet/hub/database.js';
 import { PATHS } from '../../../src/fleet/protocol.js';
 import { numbered } from '../../audit/support.js';
 import { freePort } from './postgres.js';
@@ -64,17 +63,12 @@ test('no record is lost or doubled while a replica and PostgreSQL are killed in 
   expect((await survivor.ok(PATHS.fleet)).alerts).toEqual([]);
 });
 
-test('a change that the database is too slow for is never committed by a later one', async () => {
-  const { database } = await startHub(await postgres.createDatabase());
-  const db = connect(database, 1000);
+test('a connection on which the database falls silent is not used again', async () => {
+  const db = connect(await postgres.createDatabase(), 2000);
   onTestFinished(() => db.destroy());
-  const stalled = change(db, async (tx) => {
-    await sql`UPDATE hub SET forwarded = 7`.execute(tx);
-    await sql`SELECT pg_sleep(2.5)`.execute(tx);
-  });
-  expect(isOutage(await stalled.catch((error) => error))).toBe(true);
-  await eventually(() => change(db, (_tx, ledger) => ledger.event('fleet.tested', {})));
-  expect(await hubRow(db)).toMatchObject({ forwarded: 0, events: 2 });
+  const failure = await sql`SELECT pg_sleep(30)`.execute(db).catch((error) => error);
+  expect(isOutage(failure)).toBe(true);
+  expect((await sql`SELECT 1 AS one`.execute(db)).rows).toEqual([{ one: 1 }]);
 });
 
 test('a burst of enrolments is served in full', async () => {
