@@ -99,7 +99,7 @@ export const MIGRATIONS = [
    CREATE INDEX ON records (log, log_seq);
    CREATE TABLE search_index (
      field text, segment integer, sieve bytea, terms bytea NOT NULL, PRIMARY KEY (field, segment)
-   );
+   ) WITH (toast_tuple_target = 8160);
    ALTER TABLE search_index ALTER sieve SET STORAGE PLAIN, ALTER terms SET STORAGE EXTERNAL;
    CREATE TABLE tokens (
      id text PRIMARY KEY, digest text NOT NULL UNIQUE, name text NOT NULL, role text NOT NULL,
@@ -133,8 +133,8 @@ export const MIGRATIONS = [
    CREATE TABLE releases (
      serial bigint PRIMARY KEY, ring text NOT NULL, digest text NOT NULL REFERENCES bundles, note text NOT NULL,
      published_by text NOT NULL, published_at timestamptz NOT NULL DEFAULT now()
-   );`,
-  `CREATE TABLE approvals (
+   );
+   CREATE TABLE approvals (
      id text PRIMARY KEY, place bigint GENERATED ALWAYS AS IDENTITY UNIQUE, machine text NOT NULL REFERENCES machines,
      digest text NOT NULL, status text NOT NULL, body text NOT NULL, expires_at timestamptz NOT NULL,
      held_until timestamptz
