@@ -59,6 +59,7 @@ const { outputs } = await bundle({
     'audit-write-worker': 'src/audit/write-worker.ts',
     'hub-index-worker': 'src/fleet/hub/index-worker.ts',
     'hub-verify-worker': 'src/fleet/hub/verify-worker.ts',
+    'redact-worker': 'plugins/redact/worker.ts',
     'resolve-hook': 'src/plugin-loader/resolve-hook.ts',
   },
   outdir: 'dist',

@@ -7,6 +7,7 @@ import { measureSidecar } from '../plugins/metrics/sidecar.js';
 import { createInstruments, type Instruments } from '../plugins/metrics/instruments.js';
 import { policyPlugin } from '../plugins/policy/index.js';
 import { redactPlugin } from '../plugins/redact/index.js';
+import { ResultRedactor } from '../plugins/redact/results.js';
 import { openAuditLog, startUpkeep, type AuditLog } from './audit/index.js';
 import { BackgroundVerifier } from './audit/background-verifier.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
@@ -97,7 +98,10 @@ async function openParts(
 ): Promise<Omit<Gateway, keyof GatewayOptions | 'close'>> {
   state.prepare();
   onClose(lockState(state));
-  const redactor = createRedactor(state.secret(REDACTION_KEY_FILE));
+  const redactionKey = state.secret(REDACTION_KEY_FILE);
+  const redactor = createRedactor(redactionKey);
+  const results = new ResultRedactor(redactor, redactionKey);
+  onClose(() => results.stopThread());
   const log = createLog(config.logLevel, redactor);
   const instruments = createInstruments();
   const operatorPlugins = config.plugins ?? [];
@@ -211,10 +215,11 @@ async function openParts(
     policyPlugin({ judge }),
     unmappedToolsPlugin(config.tools ?? {}),
     approvals.plugin,
-    redactPlugin(redactor, createToolLookup(config.tools ?? {})),
+    redactPlugin(redactor, results, createToolLookup(config.tools ?? {})),
     auditPlugin({
       log: audit,
       redactor,
+      results,
       onWrite: (seconds) => instruments.auditWriteSeconds.observe(seconds),
       onGap(gap, { host, callKey, message }) {
         instruments.enforcementGaps.inc({ gap });

@@ -1,5 +1,5 @@
 import type { NewRecord } from '../../src/audit/index.js';
-import { bulkOf, clip, shorten } from '../../src/audit/shorten.js';
+import { clip, shorten } from '../../src/audit/shorten.js';
 import type { Settlement } from '../../src/index.js';
 import { recall } from '../../src/recall.js';
 import type { Redactor } from '../../src/secrets/index.js';
@@ -28,7 +28,7 @@ function shortenInput(seen: object | undefined, { action }: Settlement['context'
   return shorten(short, LONGEST_COMMAND) as NewRecord['input'];
 }
 
-/** The redacted record of a settlement, if it deserves one. */
+/** The redacted record of a settlement, if it deserves one. It has yet to be given a tool's `result`. */
 export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord | undefined {
   const { hook, input, output, context, effect, failures } = settlement;
   const { action, findings, policy } = context;
@@ -43,7 +43,7 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
 
   const rawArgs = argumentsOf(settlement);
   const args = redactor.value(rawArgs);
-  // A secret that the arguments mark as one can recur unmarked, as in the result of `TOKEN=…; echo $TOKEN`.
+  // A secret that the arguments mark as one can recur unmarked, as in `TOKEN=x; deploy x`.
   const withoutEchoes = <Value>(value: Value) =>
     redactor.value(value, args === rawArgs ? undefined : rawArgs);
   const subject = subjectOf(settlement);
@@ -103,14 +103,9 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
   if (!isOutcome) return record;
   if (!('result' in output)) return Object.assign(record, { status: 'success' });
 
-  const { result, resultObject, status } = output;
   return Object.assign(record, {
-    status,
+    status: output.status,
     exitCode: context.exitCode ?? undefined,
     durationMs: context.durationMs,
-    result:
-      result === '' && resultObject
-        ? bulkOf(JSON.stringify(withoutEchoes(resultObject)), JSON.stringify(resultObject))
-        : bulkOf(withoutEchoes(result), result),
   });
 }

@@ -1,8 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Action } from '../../src/hooks/action.js';
 import type { HookContext } from '../../src/hooks/context.js';
 import { definePlugin, type Plugin } from '../../src/hooks/plugin.js';
 import type { ToolResult } from '../../src/hooks/schemas.js';
 import type { Redaction, Redactor } from '../../src/secrets/index.js';
+import type { Content } from './result-work.js';
+import type { ResultRedactor } from './results.js';
 
 /** `context.notes.secrets`, which is set only when a result held a secret. */
 export interface SecretsNote {
@@ -19,14 +22,20 @@ const WRITERS = new Set<Action['tool']>(['write', 'patch', 'shell', 'code', 'mcp
 type ToolLookup = (host: string | undefined, name: string, args: unknown) => Action | undefined;
 
 /** Keeps secrets out of what the model reads, and their placeholders out of what it writes. */
-export function redactPlugin(redactor: Redactor, lookUp: ToolLookup): Plugin {
-  function redactResult(_input: unknown, output: ToolResult, context: HookContext): void {
+export function redactPlugin(redactor: Redactor, results: ResultRedactor, lookUp: ToolLookup): Plugin {
+  /** A shell call passes through both after hooks, and the second need not read what the first has left. */
+  const cleared = new WeakMap<Action, Content>();
+
+  async function redactResult(_input: unknown, output: ToolResult, context: HookContext): Promise<void> {
     const { result, resultObject } = output;
-    const { value, redactions } = redactor.forModel({ result, ...(resultObject && { resultObject }) });
-    if (redactions.length === 0) return;
+    const { action } = context;
+    const content = { result, ...(resultObject && { resultObject }) };
+    if (action && isDeepStrictEqual(cleared.get(action), content)) return;
+    const { value = content, redactions } = (await results.forModel(content)) ?? {};
+    if (action?.tool === 'shell') cleared.set(action, value);
+    if (!redactions) return;
     Object.assign(output, value);
 
-    // A shell call passes through both after hooks.
     const note = (context.notes.secrets ?? { redacted: [], exposed: [] }) as SecretsNote;
     const fate = context.resultIsFinal ? 'exposed' : 'redacted';
     const distinct = new Map([...note[fate], ...redactions].map((found) => [found.fingerprint, found]));

@@ -15,12 +15,14 @@ export function clip(text: string, characters: number): string {
 
 /** The digest is of the redacted text, since that of a small file would let its password be guessed. */
 export function bulkOf(redacted: string, original = redacted): Bulk {
-  const redactions = redacted.match(REDACTION);
+  const redactions = new Set<string>();
+  for (const [redaction] of redacted.matchAll(REDACTION))
+    if (redactions.add(redaction).size === MAX_REDACTIONS) break;
   return {
     size: Buffer.byteLength(original),
     digest: hash('sha256', redacted),
     excerpt: clip(redacted, EXCERPT_CHARACTERS),
-    redactions: redactions ? [...new Set(redactions)].slice(0, MAX_REDACTIONS) : undefined,
+    redactions: redactions.size > 0 ? [...redactions] : undefined,
   };
 }
 

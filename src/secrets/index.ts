@@ -3,7 +3,7 @@ import { type Confidence, detect } from './detect.js';
 import { echoRemover } from './echoes.js';
 import { createFingerprints, placeholderFor } from './placeholder.js';
 import type { Span } from './span.js';
-import { rewriteStrings } from './walk.js';
+import { type Rewrite, rewriteStrings } from './walk.js';
 
 /** All that is kept of a secret. */
 export interface Redaction {
@@ -19,7 +19,9 @@ export interface Redactor {
    * value was derived from `source`, it also loses the generated secrets that only `source` shows as such.
    */
   value<Value>(this: void, value: Value, source?: unknown): Value;
-  /** Replaces only what is certainly a secret, and lists each once. For what the model reads. */
+  /** The same for a value that is then cut to its start. A text may lose all that follows its 5,000th secret. */
+  forSummary<Value>(this: void, value: Value, source?: unknown): Value;
+  /** Replaces only what is certainly a secret, and lists the first 1,000 different ones. For what the model reads. */
   forModel<Value>(this: void, value: Value): { value: Value; redactions: Redaction[] };
   /** What a placeholder holds of this secret, and so what to search the audit for. */
   fingerprint(this: void, secret: string): string;
@@ -31,6 +33,7 @@ export interface Redactor {
 export const REDACTION_KEY_FILE = 'redaction.key';
 
 const LONGEST_REREAD = 16_384;
+const MOST_LISTED = 1000;
 
 export function createRedactor(key: string): Redactor {
   const { fingerprint, issuedIn } = createFingerprints(key);
@@ -41,16 +44,18 @@ export function createRedactor(key: string): Redactor {
     let result = '';
     let position = 0;
     for (const { kind, start, end } of spans) {
-      const print = fingerprint(text.slice(start, end));
-      if (found && !found.has(print)) found.set(print, { kind, fingerprint: print });
+      const secret = text.slice(start, end);
+      const listed = found?.get(secret);
+      const print = listed?.fingerprint ?? fingerprint(secret);
+      if (found && !listed && found.size < MOST_LISTED) found.set(secret, { kind, fingerprint: print });
       result += text.slice(position, start) + placeholderFor(kind, print);
       position = end;
     }
     return result + text.slice(position);
   }
 
-  function redactPlausible(text: string, suspect?: Span): string {
-    const once = redact(text.toWellFormed(), 'plausible', suspect);
+  function redactPlausible(text: string, suspect?: Span, confidence: Confidence = 'plausible'): string {
+    const once = redact(text.toWellFormed(), confidence, suspect);
     // Where secrets nest, as in `token:token=a`, a placeholder can complete a match that was not there.
     return once === text || once.length > LONGEST_REREAD ? once : redact(once, 'plausible');
   }
@@ -60,13 +65,19 @@ export function createRedactor(key: string): Redactor {
   const forRecord = (text: string, suspect?: Span) =>
     suspect || text.length > LONGEST_REREAD ? redactPlausible(text, suspect) : recalled(text);
 
+  const forSummary: Rewrite = (text, suspect) =>
+    text.length > LONGEST_REREAD ? redactPlausible(text, suspect, 'summary') : forRecord(text, suspect);
+
+  function throughout<Value>(value: Value, rewrite: Rewrite, source: unknown): Value {
+    const redacted = rewriteStrings(value, rewrite);
+    const withoutEchoes = rewriteStrings(source, forRecord) !== source && echoRemover(source, fingerprint);
+    return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
+  }
+
   return {
     text: (text) => forRecord(text),
-    value<Value>(value: Value, source?: unknown) {
-      const redacted = rewriteStrings(value, forRecord);
-      const withoutEchoes = rewriteStrings(source, forRecord) !== source && echoRemover(source, fingerprint);
-      return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
-    },
+    value: (value, source) => throughout(value, forRecord, source),
+    forSummary: (value, source) => throughout(value, forSummary, source),
     forModel<Value>(value: Value) {
       const found = new Map<string, Redaction>();
       const redacted = rewriteStrings(value, (text, suspect) => redact(text, 'certain', suspect, found));

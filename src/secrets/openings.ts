@@ -1,4 +1,5 @@
-const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:<?[=!]|:))?|./g;
+/** Past anything but a literal only brackets and bars matter, and fewer tokens make for a quicker start. */
+const TOKEN = /\((?:\?(?:<?[=!]|:))?|[|)?\w :/-]|\\\.|\[[\w?&]+\]|(?:\\.|\[(?:\\.|[^\]\\])*\]|[^()|])+/g;
 /** A token that stands for one of a few characters, which it lists. */
 const LITERAL = /^(?:([\w :/-])|\\(\.)|\[([\w?&]+)\])$/;
 

@@ -14,6 +14,7 @@ function expand(text: string): { range: Range; isValue?: true }[] {
   const variables = new Map<string, Range[]>();
 
   function partsOf(value: string, offset: number): Range[] {
+    if (!value.includes('$')) return value ? [[offset, offset + value.length]] : [];
     const parts: Range[] = [];
     let position = offset;
     for (const { 0: use, 1: bare, 2: braced, index } of value.matchAll(USE)) {
@@ -60,7 +61,7 @@ export function findInVariables(text: string, secretsIn: (expanded: string) => S
   if (!text.includes('$') || !text.includes('=')) return;
   const parts = expand(text);
   if (parts.length === 1) return;
-  const secrets = secretsIn(parts.map(({ range }) => text.slice(...range)).join(''));
+  const secrets = secretsIn(parts.map(({ range }) => text.slice(range[0], range[1])).join(''));
 
   let next = 0;
   let at = 0;

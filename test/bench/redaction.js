@@ -1,73 +1,99 @@
 // Usage: node test/bench/redaction.js
+// What a large shell result costs over HTTP, and what another agent's verdicts take meanwhile.
 import { readFileSync } from 'node:fs';
-import { loadavg } from 'node:os';
-import { build } from 'esbuild';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { generated, KEY_LINES, pem, TOKENS } from '../support/secrets.js';
+import { millisecondsOf, quantile, scratchAccount, startGateway } from './support.js';
 
-const { outputFiles } = await build({
-  entryPoints: ['src/secrets/index.ts'],
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  write: false,
-});
-const { createRedactor } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
-const redactor = createRedactor('benchmark');
+const lines = (line) => (bytes) => {
+  const all = [];
+  for (let size = 0; size < bytes; size += all.at(-1).length + 1) all.push(line(all.length));
+  return all.join('\n');
+};
+const repeated = (unit) => (bytes) => Buffer.alloc(bytes, unit).toString();
+const distinct = (length) => {
+  const stem = generated(length - 6);
+  return (index) => stem + String(index).padStart(6, '0');
+};
+const [password, token] = [distinct(12), distinct(36)];
 
-const numbered = (line) => Array.from({ length: 5000 }, (_, index) => line(index)).join('\n');
-const TEXTS = {
-  'source code': readFileSync('node_modules/@types/node/crypto.d.ts', 'utf8'),
-  'lock file': readFileSync('package-lock.json', 'utf8'),
-  base64: generated(100_000),
-  'log, a token in 1 line of 50': numbered(
+const ORDINARY = {
+  'source code': repeated(readFileSync('node_modules/@types/node/crypto.d.ts')),
+  'lock file': repeated(readFileSync('package-lock.json')),
+  base64: repeated(generated(100_000)),
+  'log, a token in 1 line of 50': lines(
     (index) => `12:00:01 GET https://api.test/items/${index} 200 ${index % 50 ? '' : TOKENS['github-token']}`,
   ),
-  'only private keys': `${pem(KEY_LINES)}\n`,
-  'only distinct passwords': numbered((index) => `password=${generated(12, index)}`),
+};
+const WORST = {
+  'only private keys': repeated(`${pem(KEY_LINES)}\n`),
+  'only distinct passwords': lines((index) => `password=${password(index)}`),
+  'only distinct tokens': lines((index) => `ghp_${token(index)}`),
   ...Object.fromEntries(
-    ['a', ' ', 'eyJ', 'sk-', 'token', 'token:', 'token ', 'token="', 'pwd=$', '://a:', 'bearer ', 'cookie: ']
-      .concat(' -p', 'mysql -p ', 'curl -u ', '-----BEGIN PRIVATE KEY----- a ', 'REDACTED_')
-      .map((unit) => [`repeated ${JSON.stringify(unit)}`, unit]),
+    [
+      'sk-',
+      'red',
+      'token:',
+      'token="',
+      'pwd=x ',
+      'pwd=$',
+      '://a:',
+      'cookie: ',
+      'mysql -p ',
+      'curl -u ',
+      'a=1;$a ',
+    ]
+      .concat('-----BEGIN PRIVATE KEY----- a ')
+      .map((unit) => [`repeated ${JSON.stringify(unit)}`, repeated(unit)]),
   ),
 };
 
-function milliseconds(runs, work) {
-  const times = Array.from({ length: runs }, () => {
-    const start = process.cpuUsage();
-    work();
-    const { user, system } = process.cpuUsage(start);
-    return (user + system) / 1000;
-  });
-  return Number(Math.min(...times).toFixed(1));
+const account = scratchAccount();
+const gateway = await startGateway(account);
+let serial = 0;
+const shellCall = (taskId) => ({
+  tool: 'shell',
+  args: { command: `cat notes/${serial++}.txt` },
+  taskId,
+  workspace: account.project,
+});
+
+/** From sending a result to the first byte of the reply, which follows both redactions and the record. */
+async function timeResult(json, meanwhile) {
+  const call = shellCall('large');
+  await gateway.read('/v1/calls/before', call);
+  const body = `${JSON.stringify(call).slice(0, -1)},"result":${json}}`;
+  let response;
+  const timed = millisecondsOf(async () => (response = await gateway.open('/v1/calls/after', body)));
+  await Promise.all([timed, meanwhile?.(() => response !== undefined)]);
+  const { withheld, result } = JSON.parse(Buffer.concat(await response.toArray()));
+  if (withheld) throw new Error(result);
+  return timed;
 }
 
-const rows = {};
-for (const [name, unit] of Object.entries(TEXTS)) {
-  const [small, large] = [1e6, 1e7].map((size) => Buffer.alloc(size, unit).toString());
-  rows[name] = {
-    'record, 1 MB': milliseconds(4, () => redactor.text(small)),
-    'model, 1 MB': milliseconds(4, () => redactor.forModel(small)),
-    'record, 10 MB': milliseconds(1, () => redactor.text(large)),
+async function measure(textOf) {
+  const [small, large] = [1e6, 1e7].map((bytes) => JSON.stringify(textOf(bytes)));
+  const times = [];
+  for (let run = 0; run < 7; run++) times.push(await timeResult(small));
+  const verdicts = [];
+  const largeMs = await timeResult(large, async (isDone) => {
+    while (!isDone()) {
+      verdicts.push(await millisecondsOf(() => gateway.read('/v1/calls/before', shellCall('other'))));
+      await sleep(2);
+    }
+  });
+  return {
+    '1 MB': quantile(times),
+    '10 MB': Math.round(largeMs),
+    'verdict meanwhile, median': quantile(verdicts),
+    longest: Math.round(Math.max(...verdicts)),
   };
 }
-console.log('Processor time in ms');
-console.table(rows);
 
-const facts = {
-  hook: 'tool.execute.before',
-  host: 'claude-code',
-  user: 'dev',
-  workspace: '/home/dev/project',
-  tool: 'shell',
-  commands: [
-    { program: 'git', args: ['log', '--oneline', '-n', '20'], subcommand: 'log', cwd: '/home/dev/project' },
-    { program: 'grep', args: ['-i', 'fix', 'src/index.ts'], flags: ['-i'], cwd: '/home/dev/project' },
-  ],
-  files: [{ path: '/home/dev/project/src/index.ts', op: 'read', recursive: false, classes: [] }],
-  network: [],
-  unknown: [],
-};
-const perCall = milliseconds(20, () => {
-  for (let call = 0; call < 1000; call++) redactor.value(facts);
-});
-console.log(`One call's facts, no secret: ${perCall} µs. Load average ${loadavg()[0]}`);
+const firstMs = await timeResult(JSON.stringify(ORDINARY['source code'](1e6)));
+const rows = {};
+for (const [name, textOf] of Object.entries({ ...ORDINARY, ...WORST })) rows[name] = await measure(textOf);
+await gateway.stop();
+
+console.log(`In ms. The first large result, which starts the thread, took ${Math.round(firstMs)}.`);
+console.table(rows);

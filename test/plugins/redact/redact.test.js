@@ -68,3 +68,14 @@ test('what was read with a placeholder cannot be written back, even after a rest
   const example = { file_path: 'README.md', content: 'REDACTED_github-token_368ffb54928bb29a3f78' };
   expect((await before('Write', example)).effect).toBe('pass');
 });
+
+test('a large result is redacted and recorded with the placeholders of a small one', async () => {
+  const { gateway, after } = await start();
+  const { result: placeholder } = await after('shell', { command: 'make' }, { result: token });
+  const filler = 'Compiling.\n'.repeat(50_000);
+
+  const reply = await after('shell', { command: 'make all' }, { result: filler + token });
+  expect(reply.result === filler + placeholder).toBe(true);
+  const record = (await gateway.records('kind=outcome')).at(-1);
+  expect(record).toMatchObject({ subject: 'make all', result: { redactions: [placeholder] } });
+});
