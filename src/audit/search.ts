@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Kysely } from 'kysely';
+import { sql, type Kysely } from 'kysely';
 import { HookgateError } from '../errors.js';
 import type { Tables } from './database.js';
 import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type AuditQuery } from './filter.js';
@@ -7,6 +7,8 @@ import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
 import { asBuffer, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
 
 const RECORDS_AT_ONCE = 128;
+/** A larger record is read alone, which bounds the memory of a batch. */
+const BATCHED_BYTES = 128 * 1024;
 /** A page of unusually large records ends early, which bounds the memory of whoever pages through them. */
 const MAX_PAGE_CHARACTERS = 16_000_000;
 
@@ -26,6 +28,30 @@ export async function boundsOf(db: Kysely<Tables>): Promise<{ first: number; las
   const edge = (direction: 'asc' | 'desc') =>
     db.selectFrom('records').select('seq').orderBy('seq', direction).limit(1).executeTakeFirst();
   return { first: (await edge('asc'))?.seq ?? 1, last: (await edge('desc'))?.seq ?? 0 };
+}
+
+/** The records that exist at these places, in this order, a few at a time. */
+export async function* recordsAt(db: Kysely<Tables>, seqs: number[]): AsyncGenerator<StoredRecord[]> {
+  const ifSmall = sql<string | null>`CASE WHEN octet_length(body) <= ${sql.lit(BATCHED_BYTES)} THEN body END`;
+  for (let at = 0; at < seqs.length; at += RECORDS_AT_ONCE) {
+    const wanted = seqs.slice(at, at + RECORDS_AT_ONCE);
+    const rows = await db
+      .selectFrom('records')
+      .select(['seq', ifSmall.as('body')])
+      .where('seq', 'in', wanted)
+      .execute();
+    const bodies = new Map(rows.map(({ seq, body }) => [seq, body]));
+    const batch: StoredRecord[] = [];
+    for (const seq of wanted) {
+      const body = bodies.get(seq);
+      if (typeof body === 'string') batch.push({ seq, body });
+      else if (body === null) {
+        yield batch.splice(0);
+        yield await db.selectFrom('records').select(['seq', 'body']).where('seq', '=', seq).execute();
+      }
+    }
+    yield batch;
+  }
 }
 
 export function indexRows(db: Kysely<Tables>, field: string, segments: number[]) {
@@ -98,17 +124,10 @@ async function* matches(db: Kysely<Tables>, index: IndexSource, query: AuditQuer
     overlaps(query, record.time, record.time) && conditions.every((condition) => meets(record, condition));
 
   for await (const seqs of candidateSeqs(index, query, first, Math.min(last, through)))
-    while (seqs.length > 0) {
-      const records = await db
-        .selectFrom('records')
-        .select(['seq', 'body'])
-        .where('seq', 'in', seqs.splice(0, RECORDS_AT_ONCE))
-        .orderBy('seq', query.order === 'oldest' ? 'asc' : 'desc')
-        .execute();
+    for await (const records of recordsAt(db, seqs))
       yield isFiltered
         ? records.filter((stored) => couldMatch(stored.body) && isMatch(readRecord(stored)))
         : records;
-    }
 }
 
 export async function searchPage(

@@ -25,14 +25,15 @@ export const segmentOf = (seq: number) => Math.floor((seq - 1) / SEGMENT_SIZE);
 export const firstSeqOf = (segment: number) => segment * SEGMENT_SIZE + 1;
 
 export class SegmentBuilder {
-  private readonly fields = FIELD_NAMES.map((name) => ({
-    name,
-    field: FIELDS[name],
-    offsets: new Map<string, number[]>(),
-  }));
+  private readonly fields;
   private readonly times: string[] = [];
 
-  constructor(readonly segment: number) {}
+  constructor(
+    readonly segment: number,
+    names = FIELD_NAMES,
+  ) {
+    this.fields = names.map((name) => ({ name, field: FIELDS[name], offsets: new Map<string, number[]>() }));
+  }
 
   get isFull(): boolean {
     return this.times.length === SEGMENT_SIZE;

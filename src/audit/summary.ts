@@ -4,8 +4,9 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { EFFECTS, type Effect } from '../hooks/finding.js';
 import type { Tables } from './database.js';
+import type { FieldName } from './fields.js';
 import { GAP_EVENT } from './record.js';
-import { boundsOf, indexRows, readRecord } from './search.js';
+import { boundsOf, indexRows, readRecord, recordsAt } from './search.js';
 import {
   asBuffer,
   firstSeqOf,
@@ -18,7 +19,7 @@ import {
 
 const SEGMENTS_AT_ONCE = 64;
 const LISTED = 20;
-const COUNTED_FIELDS = ['effect', 'rule', 'host', 'event'];
+const COUNTED_FIELDS: FieldName[] = ['effect', 'rule', 'host', 'event'];
 
 /** Equal spans of time that follow one another from `start`, in milliseconds. */
 export interface Buckets {
@@ -110,13 +111,14 @@ export class Summariser {
       await nextTurn();
     }
 
-    const hosts = busiest(tally.host).map(async ([host, { lastSeq, ...counts }]) =>
-      (await this.#records(lastSeq, lastSeq)).map(({ time }) => ({ host, ...counts, lastSeen: time })),
-    );
+    const hosts: AuditSummary['hosts'] = [];
+    for (const [host, { lastSeq, ...counts }] of busiest(tally.host))
+      for await (const batch of recordsAt(this.db, [lastSeq]))
+        hosts.push(...batch.map((stored) => ({ host, ...counts, lastSeen: readRecord(stored).time })));
     return {
       verdicts: tally.verdicts,
       rules: busiest(tally.rule).map(([rule, { verdicts, denied }]) => ({ rule, verdicts, denied })),
-      hosts: (await Promise.all(hosts)).flat(),
+      hosts,
       gaps: tally.gaps,
     };
   }
@@ -156,32 +158,24 @@ export class Summariser {
 
   async #timesOf(segment: number): Promise<Float64Array> {
     let times = this.#times.get(segment);
-    if (!times) {
-      times = Float64Array.from(await this.#records(firstSeqOf(segment)), ({ time }) => Date.parse(time));
-      if (times.length === SEGMENT_SIZE) this.#times.set(segment, times);
-    }
+    if (!times) this.#times.set(segment, (times = (await this.#index(segment)).times));
     return times;
   }
 
   async #index(segment: number): Promise<{ rows: Rows; times: Float64Array }> {
-    const builder = new SegmentBuilder(segment);
+    const builder = new SegmentBuilder(segment, COUNTED_FIELDS);
     const times = new Float64Array(SEGMENT_SIZE);
-    for (const record of await this.#records(firstSeqOf(segment))) {
-      builder.add(record);
-      times[record.seq - firstSeqOf(segment)] = Date.parse(record.time);
-    }
+    const first = firstSeqOf(segment);
+    for await (const batch of recordsAt(
+      this.db,
+      Array.from(times, (_, offset) => first + offset),
+    ))
+      for (const stored of batch) {
+        // In a hub, a record's place is not its own `seq`.
+        const record = Object.assign(readRecord(stored), { seq: stored.seq });
+        builder.add(record);
+        times[record.seq - first] = Date.parse(record.time);
+      }
     return { rows: builder.rows(), times };
-  }
-
-  async #records(from: number, through = from + SEGMENT_SIZE - 1) {
-    const stored = await this.db
-      .selectFrom('records')
-      .select(['seq', 'body'])
-      .where('seq', '>=', from)
-      .where('seq', '<=', through)
-      .orderBy('seq')
-      .execute();
-    // In a hub, a record's place is not its own `seq`.
-    return stored.map((row) => Object.assign(readRecord(row), { seq: row.seq }));
   }
 }

@@ -2,7 +2,13 @@ import type * as z from 'zod';
 import { ERROR_STATUS, HookgateError, messageOf, type ErrorCode } from '../errors.js';
 
 const TIMEOUT_MS = 60_000;
-const UNKNOWN_ISSUER = /self.signed certificate|unable to (?:verify the first|get local issuer) certificate/;
+const HINTS: [RegExp, string][] = [
+  [
+    /self.signed certificate|unable to (?:verify the first|get local issuer) certificate/,
+    " For a private CA, start this program, or the gateway if one runs, with the CA's file in NODE_EXTRA_CA_CERTS.",
+  ],
+  [/wrong version number|packet length too long/, ' That port has no TLS. On loopback, use http://.'],
+];
 const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 
 /** Refuses an address at which a token would cross a network in the clear. */
@@ -47,9 +53,7 @@ export async function callHub(
   } catch (cause) {
     if (cause instanceof HookgateError) throw cause;
     const reason = messageOf((cause as Error).cause ?? cause);
-    const hint = UNKNOWN_ISSUER.test(reason)
-      ? " For a private CA, start this program, or the gateway if one runs, with the CA's file in NODE_EXTRA_CA_CERTS."
-      : '';
+    const [, hint = ''] = HINTS.find(([symptom]) => symptom.test(reason)) ?? [];
     throw new HookgateError('unavailable', `The hub at ${url} does not answer (${reason}).${hint}`, {
       cause,
     });

@@ -18,6 +18,19 @@ test('paging through any filter gives what a plain scan gives, across a restart'
   await reader.close();
 });
 
+test('large records among small ones are all found, in either order, and counted', async () => {
+  const { log } = await scratchAudit(
+    numbered(300, (seq) => (seq % 64 < 2 ? { message: 'x'.repeat(200_000) } : {})),
+  );
+  const seqsOf = async (order) =>
+    (await log.query({ order, limit: 1000, text: 'echo' })).records.map(({ seq }) => seq);
+  const all = Array.from({ length: 300 }, (_, index) => index + 1);
+  expect(await seqsOf('oldest')).toEqual(all);
+  expect(await seqsOf('newest')).toEqual(all.toReversed());
+  const { verdicts } = await log.summary({ start: Date.now() - 3_600_000, width: 7_200_000, count: 1 });
+  expect(verdicts.pass).toEqual([300]);
+});
+
 test('the last page has no cursor, even when it is full', async () => {
   const { log } = await scratchAudit(numbered(4));
   const { nextCursor } = await log.query({ limit: 2 });

@@ -26,17 +26,19 @@ test("a developer works against the unit's gateway, which runs under another use
   const gateway = service.start(program, args);
   const url = await addressOf(gateway);
 
-  const ana = account(ANA, 'home/ana');
-  const login = (token) => ana.sh(`hookgate login --from ${published}`, token);
-  const token = (await service.sh('hookgate tokens issue ana')).stdout;
+  const dev1 = account(ANA, 'home/dev1');
+  const login = (token) => dev1.sh(`hookgate login --from ${published}`, token);
+  const token = (await service.sh('hookgate tokens issue dev1')).stdout;
   expect(await login(`hookgate_user_${'0'.repeat(64)}`)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('not from this gateway'),
   });
-  expect((await login(`\uFEFF${token.trim()}\r\n`)).stdout).toContain(`Logged in to ${url} as ana`);
+  expect((await login(`\uFEFF${token.trim()}\r\n`)).stdout).toContain(`Logged in to ${url} as dev1`);
 
-  expect(await ana.sh('hookgate connect gemini-cli && hookgate connect opendesk')).toMatchObject({ code: 0 });
-  const doctor = async () => JSON.parse((await ana.sh('hookgate doctor --json')).stdout);
+  expect(await dev1.sh('hookgate connect gemini-cli && hookgate connect opendesk')).toMatchObject({
+    code: 0,
+  });
+  const doctor = async () => JSON.parse((await dev1.sh('hookgate doctor --json')).stdout);
   expect(await doctor()).toMatchObject({
     ok: true,
     gateway: { url, policyRevision: expect.any(String), problems: [] },
@@ -45,33 +47,33 @@ test("a developer works against the unit's gateway, which runs under another use
   const records = (await service.sh('hookgate audit export')).stdout.trim().split('\n').map(JSON.parse);
   const decisions = records.filter(({ kind }) => kind === 'decision');
   expect(new Set(decisions.map(({ user, userProven }) => `${user} ${userProven}`))).toEqual(
-    new Set(['ana true']),
+    new Set(['dev1 true']),
   );
 
-  expect((await ana.sh(`ls ${service.home}`)).stderr).toContain('Permission denied');
-  expect((await ana.sh('hookgate approvals list')).stderr).toContain('Only an administrator');
-  expect((await ana.sh('hookgate serve --port 0')).stderr).toContain('hookgate logout');
+  expect((await dev1.sh(`ls ${service.home}`)).stderr).toContain('Permission denied');
+  expect((await dev1.sh('hookgate approvals list')).stderr).toContain('Only an administrator');
+  expect((await dev1.sh('hookgate serve --port 0')).stderr).toContain('hookgate logout');
 
-  await ana.sh('mkdir project && cd project && echo text > plain && ln -s ~/.ssh/id_ed25519 notes');
+  await dev1.sh('mkdir project && cd project && echo text > plain && ln -s ~/.ssh/id_ed25519 notes');
   const check = async (text) => {
     const { effect, input } = JSON.parse(
-      (await ana.sh(`cd project && hookgate check --json '${text}'`)).stdout,
+      (await dev1.sh(`cd project && hookgate check --json '${text}'`)).stdout,
     );
     return [effect, ...input.unknown.map(({ kind }) => kind)];
   };
   expect(await check('cat notes')).toEqual(['pass', 'unseen']);
   expect(await check('git push --force-with-lease')).toEqual(['ask', 'unseen']);
-  await ana.sh('chmod o+x ~');
+  await dev1.sh('chmod o+x ~');
   expect(await check('cat notes')).toContain('deny');
   expect(await check('cat plain')).toEqual(['pass']);
 
-  await service.sh('hookgate tokens revoke ana');
+  await service.sh('hookgate tokens revoke dev1');
   expect(await doctor()).toMatchObject({
     ok: false,
     gateway: { problems: [{ problem: expect.stringContaining('revoked') }] },
   });
   gateway.child.kill();
   await gateway.done;
-  expect((await ana.sh('hookgate check ls')).stderr).toContain('sudo systemctl start hookgate');
-  expect((await ana.sh('hookgate uninstall')).stdout).toContain('logged out');
+  expect((await dev1.sh('hookgate check ls')).stderr).toContain('sudo systemctl start hookgate');
+  expect((await dev1.sh('hookgate uninstall')).stdout).toContain('logged out');
 });

@@ -1,6 +1,7 @@
 import { verify } from 'node:crypto';
 import { sql, type Selectable } from 'kysely';
 import { HookgateError } from '../../errors.js';
+import { oneAtATime } from '../../one-at-a-time.js';
 import { decodeKey, encodeKey } from '../policy/keys.js';
 import { digestOf, enrolmentChallenge } from '../protocol.js';
 import type { EnrolReply, EnrolRequest, Heartbeat, Ring } from '../protocol.js';
@@ -40,15 +41,14 @@ async function machinesByDigest(db: HubDatabase, digests: string[]) {
  */
 export function machineFinder(db: HubDatabase): (token: string) => Promise<Machine> {
   let gathering: { digests: string[]; found: ReturnType<typeof machinesByDigest> } | undefined;
-  let idle: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
 
   function nextBatch() {
     const digests: string[] = [];
-    const found = idle.then(() => {
+    const found = inTurn(() => {
       gathering = undefined;
       return machinesByDigest(db, digests);
     });
-    idle = found.catch(() => {});
     return { digests, found };
   }
 

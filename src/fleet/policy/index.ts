@@ -1,6 +1,7 @@
 // Every start loads this file. Keys, signatures and the protocol are imported only on an enrolled machine.
 import { messageOf } from '../../errors.js';
 import type { FleetSide } from '../../policy/judge.js';
+import { oneAtATime } from '../../one-at-a-time.js';
 import type { StateDirectory } from '../../state.js';
 import type { Heartbeat } from '../protocol.js';
 import { readEnrolment, type Enrolment } from '../sidecar/enrolment.js';
@@ -25,7 +26,7 @@ export class FleetPolicy implements FleetSide {
   #refusal: Refusal | undefined;
   /** The last offer that was examined, which need not be sent again. */
   #seen: { etag?: string; ring: string; until: number } | undefined;
-  #idle: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
   readonly #closing = new AbortController();
 
   private constructor(
@@ -60,14 +61,12 @@ export class FleetPolicy implements FleetSide {
    * the disk fails, but not for a refused release, which `status` shows.
    */
   poll(enrolment: Enrolment | undefined): Promise<void> {
-    const round = this.#idle.then(() => this.#round(enrolment));
-    this.#idle = round.catch(() => {});
-    return round;
+    return this.#inTurn(() => this.#round(enrolment));
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#idle;
+    await this.#inTurn(() => {});
   }
 
   async #follow(trust: Trust | undefined): Promise<void> {

@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { HookgateError, messageOf } from '../../errors.js';
+import { HookgateError, messageOf, systemCodeOf } from '../../errors.js';
 
-export const PASSPHRASE_VARIABLE = 'HOOKGATE_KEY_PASSPHRASE';
+const PASSPHRASE_VARIABLE = 'HOOKGATE_KEY_PASSPHRASE';
 
 const CURVE_ALGORITHMS: Record<string, string> = {
   prime256v1: 'ES256',
@@ -37,7 +37,11 @@ export function readKey(file: string): KeyObject {
     algorithmOf(key);
     return key;
   } catch (cause) {
-    throw new HookgateError('invalid_request', `Cannot use the key ${file}: ${messageOf(cause)}`, { cause });
+    const problem =
+      systemCodeOf(cause) === 'ENOENT'
+        ? 'there is no such file. `hookgate policy key FILE` makes a key'
+        : messageOf(cause);
+    throw new HookgateError('invalid_request', `Cannot use the key ${file}: ${problem}`, { cause });
   }
 }
 

@@ -1,5 +1,6 @@
 // Every start loads this file. The protocol and the loops are imported only on an enrolled machine.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { oneAtATime } from '../../one-at-a-time.js';
 import { HookgateError } from '../../errors.js';
 import { readCursor } from './cursor.js';
 import { ENROLMENT_FILE, readEnrolment, type Enrolment } from './enrolment.js';
@@ -23,7 +24,7 @@ export async function lastShipped({ state, audit }: Pick<SidecarParts, 'state' |
 /** A gateway's membership of a fleet. Without one it does nothing. */
 export class Sidecar {
   private link?: Link;
-  private idle: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   private constructor(private readonly parts: SidecarParts) {}
 
@@ -79,12 +80,6 @@ export class Sidecar {
   /** Ships what is left, for a bounded time. `status` then says what remains. */
   close(): Promise<void> {
     return this.inTurn(async () => this.link?.finish({ stopping: true }));
-  }
-
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.idle.then(work);
-    this.idle = done.catch(() => {});
-    return done;
   }
 
   private async join(invitation: Invitation, signal = AbortSignal.timeout(PATIENCE_MS)): Promise<Enrolment> {
