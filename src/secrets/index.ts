@@ -74,6 +74,15 @@ export function createRedactor(key: string): Redactor {
     return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
   }
 
+  function findIssued(value: unknown): string | undefined {
+    if (typeof value === 'string') return issuedIn(value);
+    let issued: string | undefined;
+    if (Array.isArray(value)) for (const item of value) issued ??= findIssued(item);
+    else if (typeof value === 'object')
+      for (const key in value) issued ??= issuedIn(key) ?? findIssued(value[key as keyof object]);
+    return issued;
+  }
+
   return {
     text: (text) => forRecord(text),
     value: (value, source) => throughout(value, forRecord, source),
@@ -84,13 +93,6 @@ export function createRedactor(key: string): Redactor {
       return { value: redacted as Value, redactions: [...found.values()] };
     },
     fingerprint,
-    findIssued(value) {
-      let issued: string | undefined;
-      rewriteStrings(value, (text) => {
-        issued ??= issuedIn(text);
-        return text;
-      });
-      return issued;
-    },
+    findIssued,
   };
 }

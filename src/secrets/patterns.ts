@@ -39,7 +39,9 @@ export function matching(
         return search.exec(text)?.index ?? text.length;
       }
       const end = pattern.lastIndex;
-      const secret = match.findLast((group) => group !== undefined)!;
+      let group = match.length - 1;
+      while (match[group] === undefined) group--;
+      const secret = match[group]!;
       const kind = secret && kindOf(secret, match);
       if (kind) report(kind, end - secret.length, end);
       return end;

@@ -27,8 +27,8 @@ function mayBeScript(word: string, previous: string): boolean {
 }
 
 /** Reads a list as a command's arguments: call the result with each string in turn. */
-export function argumentReader(program = ''): (word: string) => Span | undefined {
-  let options = optionsOf(program);
+export function argumentReader(program?: string): (word: string) => Span | undefined {
+  let options = program ? optionsOf(program) : undefined;
   let previous = '';
 
   function secretIn(word: string): Span | undefined {

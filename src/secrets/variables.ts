@@ -1,6 +1,11 @@
 import type { Report, Span } from './span.js';
 
-type Range = [start: number, end: number];
+/** A stretch of the text. `isValue` says that a variable put it where it stands. */
+interface Part {
+  start: number;
+  end: number;
+  isValue: boolean;
+}
 
 const USE = /\$(?:(\w{1,80})|\{(\w{1,80})\})/g;
 const ASSIGNMENT = String.raw`=(?<=(?<![\w-])(\w{1,80})=)(?=(\\?"|'|)((?<=")[^"\n\\]{0,4096}|(?<=')[^'\n]{0,4096}|[^\s"'\x60;&|<>()\\]{0,4096}))`;
@@ -9,29 +14,31 @@ const USE_OR_ASSIGNMENT = new RegExp(`${USE.source}|${ASSIGNMENT}`, 'g');
 const MOST_PARTS = 16;
 const MOST_GROWTH = 65_536;
 
-/** `text` with its own variables filled in, as parts of `text`. Those that a variable gave have `isValue`. */
-function expand(text: string): { range: Range; isValue?: true }[] {
-  const variables = new Map<string, Range[]>();
+/** `text` with its own variables filled in, as parts of `text`. */
+function expand(text: string): Part[] {
+  const variables = new Map<string, Part[]>();
 
-  function partsOf(value: string, offset: number): Range[] {
-    if (!value.includes('$')) return value ? [[offset, offset + value.length]] : [];
-    const parts: Range[] = [];
-    let position = offset;
-    for (const { 0: use, 1: bare, 2: braced, index } of value.matchAll(USE)) {
-      const known = variables.get(bare ?? braced!);
+  function partsOf(value: string, offset: number): Part[] {
+    const end = offset + value.length;
+    if (!value.includes('$')) return value ? [{ start: offset, end, isValue: true }] : [];
+    const parts: Part[] = [];
+    let start = offset;
+    for (let use; (use = USE.exec(value));) {
+      const known = variables.get(use[1] ?? use[2]!);
       if (!known) continue;
-      parts.push([position, offset + index], ...known);
-      position = offset + index + use.length;
+      parts.push({ start, end: offset + use.index, isValue: true }, ...known);
+      start = offset + USE.lastIndex;
     }
-    parts.push([position, offset + value.length]);
-    return parts.filter(([start, end]) => start < end).slice(0, MOST_PARTS);
+    parts.push({ start, end, isValue: true });
+    return parts.filter((part) => part.start < part.end).slice(0, MOST_PARTS);
   }
 
-  const parts: ReturnType<typeof expand> = [];
+  const parts: Part[] = [];
   let position = 0;
   let growth = 0;
   let assignedUntil = 0;
-  for (const match of text.matchAll(USE_OR_ASSIGNMENT)) {
+  USE_OR_ASSIGNMENT.lastIndex = 0;
+  for (let match; (match = USE_OR_ASSIGNMENT.exec(text));) {
     const { 0: use, 1: bare, 2: braced, 3: name, 4: quote = '', 5: value = '', index } = match;
     if (name) {
       const start = index + 1 + quote.length;
@@ -45,15 +52,16 @@ function expand(text: string): { range: Range; isValue?: true }[] {
     }
     const known = variables.get(bare ?? braced!);
     if (!known) continue;
-    parts.push({ range: [position, index] });
-    for (const range of known) {
-      parts.push({ range, isValue: true });
-      growth += range[1] - range[0];
+    parts.push({ start: position, end: index, isValue: false });
+    for (const part of known) {
+      parts.push(part);
+      growth += part.end - part.start;
     }
     position = index + use.length;
     if (growth > text.length + MOST_GROWTH) break;
   }
-  return [...parts, { range: [position, text.length] }];
+  parts.push({ start: position, end: text.length, isValue: false });
+  return parts;
 }
 
 /** Finds the values that only a later use marks as secrets, as in `P=x; mysql -p"$P"`. */
@@ -61,12 +69,12 @@ export function findInVariables(text: string, secretsIn: (expanded: string) => S
   if (!text.includes('$') || !text.includes('=')) return;
   const parts = expand(text);
   if (parts.length === 1) return;
-  const secrets = secretsIn(parts.map(({ range }) => text.slice(range[0], range[1])).join(''));
+  const secrets = secretsIn(parts.map(({ start, end }) => text.slice(start, end)).join(''));
+  if (secrets.length === 0) return;
 
   let next = 0;
   let at = 0;
-  for (const { range, isValue } of parts) {
-    const [start, end] = range;
+  for (const { start, end, isValue } of parts) {
     while (secrets[next] && secrets[next]!.end <= at) next++;
     const secret = secrets[next];
     if (isValue && secret && secret.start < at + end - start) {

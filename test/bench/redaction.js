@@ -58,7 +58,7 @@ const shellCall = (taskId) => ({
   workspace: account.project,
 });
 
-/** From sending a result to the first byte of the reply, which follows both redactions and the record. */
+/** From sending a result to the first byte of the reply, which follows its record. A withheld one never arrives. */
 async function timeResult(json, meanwhile) {
   const call = shellCall('large');
   await gateway.read('/v1/calls/before', call);
@@ -66,9 +66,8 @@ async function timeResult(json, meanwhile) {
   let response;
   const timed = millisecondsOf(async () => (response = await gateway.open('/v1/calls/after', body)));
   await Promise.all([timed, meanwhile?.(() => response !== undefined)]);
-  const { withheld, result } = JSON.parse(Buffer.concat(await response.toArray()));
-  if (withheld) throw new Error(result);
-  return timed;
+  const { withheld } = JSON.parse(Buffer.concat(await response.toArray()));
+  return withheld ? Infinity : timed;
 }
 
 async function measure(textOf) {
@@ -85,8 +84,8 @@ async function measure(textOf) {
   return {
     '1 MB': quantile(times),
     '10 MB': Math.round(largeMs),
-    'verdict meanwhile, median': quantile(verdicts),
-    longest: Math.round(Math.max(...verdicts)),
+    'verdict meanwhile': quantile(verdicts),
+    'longest verdict': Math.round(Math.max(...verdicts)),
   };
 }
 
@@ -97,3 +96,16 @@ await gateway.stop();
 
 console.log(`In ms. The first large result, which starts the thread, took ${Math.round(firstMs)}.`);
 console.table(rows);
+
+const worstOf = (texts, figure) => Math.max(...Object.keys(texts).map(figure));
+for (const [kind, texts] of Object.entries({ ordinary: ORDINARY, 'worst-case': WORST })) {
+  const figures = [
+    ['1 MB, in ms', worstOf(texts, (name) => rows[name]['1 MB']), 30],
+    ['10 MB, in times 1 MB', worstOf(texts, (name) => rows[name]['10 MB'] / rows[name]['1 MB']), 15],
+    ["another agent's median verdict, in ms", worstOf(texts, (name) => rows[name]['verdict meanwhile']), 10],
+  ];
+  for (const [name, figure, limit] of figures)
+    console.log(
+      `Slowest ${kind} text, ${name}: ${figure.toFixed(1)}. Target: under ${limit}, ${figure < limit ? 'met' : 'NOT met'}.`,
+    );
+}
