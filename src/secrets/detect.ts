@@ -12,6 +12,8 @@ import { findInVariables } from './variables.js';
 export type Confidence = 'plausible' | 'summary' | 'certain';
 
 const MOST_IN_SUMMARY = 5000;
+/** Filling in a variable costs a fraction of what a secret does, and ordinary scripts have many. */
+const PARTS_PER_SECRET = 10;
 const SHORTEST_MATCH = 'pwd=x'.length;
 const NONE: readonly Span[] = [];
 
@@ -42,7 +44,12 @@ export function detect(text: string, confidence: Confidence, suspect?: Span): re
 
 function plausibleIn(text: string, suspect: Span | undefined, most: number): Span[] {
   const spans: Span[] = scan(text, most);
-  findInVariables(text, scan, (kind, start, end) => spans.push({ kind, start, end }));
+  findInVariables(
+    text,
+    scan,
+    (kind, start, end) => spans.push({ kind, start, end }),
+    most * PARTS_PER_SECRET,
+  );
   if (suspect) spans.push(suspect);
   return spans;
 }

@@ -14,8 +14,8 @@ const USE_OR_ASSIGNMENT = new RegExp(`${USE.source}|${ASSIGNMENT}`, 'g');
 const MOST_PARTS = 16;
 const MOST_GROWTH = 65_536;
 
-/** `text` with its own variables filled in, as parts of `text`. */
-function expand(text: string): Part[] {
+/** `text` with its own variables filled in, as parts of `text`, unless that takes too many. */
+function expand(text: string, mostParts: number): Part[] | undefined {
   const variables = new Map<string, Part[]>();
 
   function partsOf(value: string, offset: number): Part[] {
@@ -57,6 +57,7 @@ function expand(text: string): Part[] {
       parts.push(part);
       growth += part.end - part.start;
     }
+    if (parts.length > mostParts) return undefined;
     position = index + use.length;
     if (growth > text.length + MOST_GROWTH) break;
   }
@@ -65,9 +66,16 @@ function expand(text: string): Part[] {
 }
 
 /** Finds the values that only a later use marks as secrets, as in `P=x; mysql -p"$P"`. */
-export function findInVariables(text: string, secretsIn: (expanded: string) => Span[], report: Report): void {
+export function findInVariables(
+  text: string,
+  secretsIn: (expanded: string) => Span[],
+  report: Report,
+  mostParts: number,
+): void {
   if (!text.includes('$') || !text.includes('=')) return;
-  const parts = expand(text);
+  const parts = expand(text, mostParts);
+  // Any value might be one of them.
+  if (!parts) return report('rest', text.indexOf('=') + 1, text.length);
   if (parts.length === 1) return;
   const secrets = secretsIn(parts.map(({ start, end }) => text.slice(start, end)).join(''));
   if (secrets.length === 0) return;

@@ -80,3 +80,8 @@ test('the thread stops when it is idle, never while it works, and starts again',
   expect(stop).toHaveBeenCalledOnce();
   expect(await own.forModel(content)).toEqual(redactor.forModel(content));
 });
+
+test('a result with too many uses of variables to follow keeps none of their values', async () => {
+  const result = `P=hunter22\n${'echo $P\n'.repeat(40_000)}mysql -p"$P"`;
+  expect((await results.forRecord({ result })).excerpt).toMatch(/^P=REDACTED_rest_[0-9a-f]{20}$/);
+});
