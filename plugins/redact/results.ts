@@ -9,14 +9,13 @@ const LARGE = 256 * 1024;
 const CHARACTERS_PER_VALUE = 32;
 const IDLE_MS = 60_000;
 
+/** Stops counting once the value is large. */
 function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return CHARACTERS_PER_VALUE + value.length;
   let size = CHARACTERS_PER_VALUE;
-  if (typeof value === 'string') size += value.length;
-  else if (typeof value === 'object')
-    for (const key in value) {
-      size += key.length + sizeOf((value as Record<string, unknown>)[key]);
-      if (size > LARGE) break;
-    }
+  if (typeof value === 'object' && value !== null)
+    for (const member of Array.isArray(value) ? value : Object.entries(value).flat())
+      if ((size += sizeOf(member)) > LARGE) break;
   return size;
 }
 
