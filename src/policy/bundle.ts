@@ -74,8 +74,8 @@ export async function unpackFiles(archive: Uint8Array): Promise<Map<string, Buff
 export async function unpackBundle(archive: Uint8Array): Promise<Bundle> {
   const files = await unpackFiles(archive);
   const wasm = files.get('policy.wasm');
-  const data = JSON.parse(files.get('data.json')?.toString() ?? '{}') as Partial<Bundle['data']>;
-  if (!wasm || !data.hookgate?.settings || !data.hookgate.catalog)
+  const data = JSON.parse(files.get('data.json')?.toString() ?? '{}') as Partial<Bundle['data']> | null;
+  if (!wasm || !data?.hookgate?.settings || !data.hookgate.catalog)
     throw new Error('it was not made by `hookgate policy build`');
   // This gives settings that are newer than the bundle their defaults, and refuses those that we do not know.
   const settings = settingsSchema.safeParse(data.hookgate.settings);

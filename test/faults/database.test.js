@@ -7,6 +7,7 @@ import {
   rmSync,
   statSync,
   truncateSync,
+  writeFileSync,
   writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -110,6 +111,28 @@ test.each([
   expect(stdout).toContain(`read: ${left.length} records`);
   const [, evidence] = /kept in (\S+)\. /.exec(stdout);
   expect(readFileSync(join(evidence, 'salvaged.jsonl'), 'utf8')).toBe(`${left.join('\n')}\n`);
+});
+
+test('verifying ends on a page whose rows are out of order, and on fields of the wrong type', async () => {
+  const { path, state, hookgate } = await closedAudit();
+  tamper(
+    state,
+    `UPDATE records SET body = json_set(body, '$.findings', json('[null]'), '$.input', json('{"files":[null],"network":1}'), '$.logId', json('{"toString":1}')) WHERE seq = 1`,
+  );
+  expect(await hookgate('verify')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('Edited: record 1'),
+  });
+
+  // The last pointer of the last page now leads to that page's first row.
+  const [bytes, page] = [readFileSync(path), pageOf(path, 300)];
+  const pointers = page + 8;
+  bytes.copy(bytes, pointers + 2 * (bytes.readUInt16BE(page + 3) - 1), pointers, pointers + 2);
+  writeFileSync(path, bytes);
+  expect(await hookgate('verify')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('out of order'),
+  });
 });
 
 test('commands that read a damaged log name the way back', async () => {

@@ -28,11 +28,14 @@ export interface Verification {
 export const recordRange = (from: number, to: number) =>
   from === to ? `record ${from}` : `records ${from} to ${to}`;
 
+const isHash = (value: unknown): value is string =>
+  typeof value === 'string' && /^[A-Za-z\d+/]{43}=$/.test(value);
+
 /** The frontier of the records before `first`, if this is the event that records their removal. */
 export function prunedFrontier(record: AuditRecord | undefined, first: number): Frontier | undefined {
   const { through, subtrees } = record?.details ?? {};
   if (record?.event !== PRUNED_EVENT || through !== first - 1 || !Array.isArray(subtrees)) return undefined;
-  return { size: through, subtrees: subtrees.map(String) };
+  return subtrees.every(isHash) ? { size: through, subtrees } : undefined;
 }
 
 /**
@@ -95,7 +98,7 @@ export class ChainCheck {
     this.tree.append(leaf);
     this.lastLeaf = record && record.seq >= next ? leaf : undefined;
     this.lastSeq = Math.max(this.lastSeq, record?.seq ?? next);
-    this.logId ??= record?.logId;
+    if (typeof record?.logId === 'string') this.logId ??= record.logId;
     if (prunedFrontier(record, this.prunedThrough + 1)) this.prunedBy = Math.min(this.prunedBy, this.lastSeq);
     for (const { checkpoint, name } of this.awaited.get(this.tree.size) ?? []) this.compare(checkpoint, name);
     if (this.tree.size % 1024 === 0) this.options.onProgress?.(this.tree.size - this.prunedThrough);

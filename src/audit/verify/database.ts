@@ -90,7 +90,18 @@ async function checkRecords(db: Db, chain: ChainCheck): Promise<void> {
   for (const { segment } of ahead) await checkIndex(db, new SegmentBuilder(segment), chain);
 }
 
+function unreadable(problems: string[]): Verification {
+  const chain = new ChainCheck({});
+  for (const problem of problems) chain.report(problem);
+  return chain.finish();
+}
+
 async function checkSnapshot(db: Db, state: StateDirectory, options: VerifyOptions): Promise<Verification> {
+  // First, since a damaged B-tree can hide a row from a look-up, repeat rows for ever, or give values of any type.
+  const { rows: faults } = await sql<{ quick_check: string }>`PRAGMA quick_check(5)`.execute(db);
+  if (faults[0]?.quick_check !== 'ok')
+    return unreadable(faults.map(({ quick_check: fault }) => `The database is damaged: ${fault}`));
+
   const logs = await db.selectFrom('log').selectAll().execute();
   const [log] = logs;
   const pruned = await findPruned(db);
@@ -124,11 +135,6 @@ async function checkSnapshot(db: Db, state: StateDirectory, options: VerifyOptio
   }>`SELECT type, name FROM sqlite_schema WHERE type IN ('trigger', 'view')`;
   for (const { type, name } of (await added.execute(db)).rows)
     chain.report(`Someone has added the ${type} ${name} to the database. It could drop or hide records.`);
-
-  // A damaged B-tree can give every row to a scan and still hide one from a look-up.
-  for (const { quick_check: fault } of (await sql<{ quick_check: string }>`PRAGMA quick_check(5)`.execute(db))
-    .rows)
-    if (fault !== 'ok') chain.report(`The database is damaged: ${fault}`);
   return chain.finish();
 }
 
@@ -146,9 +152,7 @@ export async function verifyDatabase(
     if (isObstacle(error))
       throw new HookgateError('unavailable', `Cannot read ${path}: ${explainTrouble(error, state)}`);
     if (systemCodeOf(error) !== 'ERR_SQLITE_ERROR' && !isDamage(error)) throw error;
-    const chain = new ChainCheck({});
-    chain.report(`The database cannot be read: ${messageOf(error)}.`);
-    return chain.finish();
+    return unreadable([`The database cannot be read: ${messageOf(error)}.`]);
   } finally {
     await db?.destroy();
   }
