@@ -74,37 +74,44 @@ test('an altered export does not verify', () =>
     ];
   }));
 
+/** The driver keeps a closed database's files open until its statements are collected. */
+const MOST_DATABASES = 1000;
+
 test('a database with an altered row or page does not verify, and can be salvaged', () =>
-  expectAlways(60, async () => {
-    const { state, lines, options } = await signedLog();
-    const path = state.file('audit.db');
-    const bytes = readFileSync(path);
-    expect((await verifyDatabase(state, options)).intact).toBe(true);
-    // Most of a page is empty, so the changes go to its two ends.
-    const ends = fc
-      .tuple(fc.nat(bytes.length / 8192 - 1), fc.constantFrom([0, 120], [7400, 8192]))
-      .chain(([page, [from, to]]) =>
-        fc.tuple(
-          fc.constant(page * 8192 + from),
-          editedBytes(bytes.subarray(page * 8192 + from, page * 8192 + to)),
-        ),
-      );
-    return [
-      fc.oneof(editedLine(lines), ends),
-      async ([at, change]) => {
-        for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
-        const copy = Buffer.from(bytes);
-        if (typeof change !== 'string') change.copy(copy, at);
-        writeFileSync(path, copy);
-        if (typeof change === 'string')
-          tamper(state, (database) =>
-            database.prepare('UPDATE records SET body = ? WHERE seq = ?').run(change, at + 3),
-          );
-        const salvaged = [...readableRecords(path)];
-        await verifyDatabase(state, options).then(
-          (result) => expectVerdict(result, () => salvaged.join() === lines.join()),
-          (error) => expect(error.message).toMatch(/newer Hookgate|older format/),
+  expectAlways(
+    60,
+    async () => {
+      const { state, lines, options } = await signedLog();
+      const path = state.file('audit.db');
+      const bytes = readFileSync(path);
+      expect((await verifyDatabase(state, options)).intact).toBe(true);
+      // Most of a page is empty, so the changes go to its two ends.
+      const ends = fc
+        .tuple(fc.nat(bytes.length / 8192 - 1), fc.constantFrom([0, 120], [7400, 8192]))
+        .chain(([page, [from, to]]) =>
+          fc.tuple(
+            fc.constant(page * 8192 + from),
+            editedBytes(bytes.subarray(page * 8192 + from, page * 8192 + to)),
+          ),
         );
-      },
-    ];
-  }));
+      return [
+        fc.oneof(editedLine(lines), ends),
+        async ([at, change]) => {
+          for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+          const copy = Buffer.from(bytes);
+          if (typeof change !== 'string') change.copy(copy, at);
+          writeFileSync(path, copy);
+          if (typeof change === 'string')
+            tamper(state, (database) =>
+              database.prepare('UPDATE records SET body = ? WHERE seq = ?').run(change, at + 3),
+            );
+          const salvaged = [...readableRecords(path)];
+          await verifyDatabase(state, options).then(
+            (result) => expectVerdict(result, () => salvaged.join() === lines.join()),
+            (error) => expect(error.message).toMatch(/newer Hookgate|older format/),
+          );
+        },
+      ];
+    },
+    MOST_DATABASES,
+  ));

@@ -7,9 +7,11 @@ if (!(SECONDS >= 0)) throw new Error('FUZZ_SECONDS must be a number of seconds.'
 vi.setConfig({ testTimeout: (SECONDS + 120) * 1000 });
 
 /** Tries the same `numRuns` inputs each time or, with FUZZ_SECONDS, new ones. `prepare` gives the arbitrary and the check. */
-export async function expectAlways(numRuns, prepare) {
+export async function expectAlways(numRuns, prepare, mostRuns = 1e9) {
   const [inputs, check] = await prepare();
-  const plan = SECONDS ? { numRuns: 1e9, interruptAfterTimeLimit: SECONDS * 1000 } : { numRuns, seed: 1 };
+  const plan = SECONDS
+    ? { numRuns: mostRuns, interruptAfterTimeLimit: SECONDS * 1000 }
+    : { numRuns, seed: 1 };
   const result = await fc.check(
     fc.asyncProperty(inputs, async (input) => {
       await check(input);
