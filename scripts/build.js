@@ -1,5 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+
+/** It is only judged. It passes, and takes `check` through much of its code. */
+const SAMPLE_COMMAND = `cd "$HOME" && for f in *.md; do git log -1 -- "$f" | grep -c x >> /tmp/n; done; curl -s a.example`;
 
 const bundledLibraries = new Set();
 
@@ -46,7 +50,9 @@ const forNode = {
   target: 'node20',
 };
 
-rmSync('dist/chunks', { recursive: true, force: true });
+// V8 would take the bytecode of an earlier build for that of any source of the same length.
+for (const name of existsSync('dist') ? readdirSync('dist') : [])
+  if (/^(chunks$|check)/.test(name)) rmSync(`dist/${name}`, { recursive: true });
 
 const { outputs } = await bundle({
   ...forNode,
@@ -73,15 +79,19 @@ const { outputs } = await bundle({
 // What each chunk holds and imports, for the tests of what is loaded when.
 writeFileSync('dist/contents.json', JSON.stringify({ outputs }));
 
-// As one CommonJS file, `check` starts much sooner than from forty chunks.
+// As one function in one file, `check` starts much sooner than from forty chunks.
 await bundle({
   ...forNode,
   entryPoints: ['src/cli/main-check.ts'],
-  outfile: 'dist/check.cjs',
+  outfile: 'dist/check.js',
   format: 'cjs',
   minifyIdentifiers: true,
   define: { 'import.meta.url': 'importMetaUrl' },
-  banner: { js: "'use strict'; const importMetaUrl = require('node:url').pathToFileURL(__filename);" },
+  banner: { js: "(function (require, importMetaUrl) { 'use strict';" },
+  footer: { js: '})' },
+});
+execFileSync(process.execPath, ['scripts/compile-check.js', 'check', SAMPLE_COMMAND], {
+  env: { HOOKGATE_STATE_DIR: 'dist/no-state' },
 });
 
 // A plugin that runs inside a host is one self-contained file, because nothing is installed beside it.

@@ -3,8 +3,7 @@ import { stringify } from 'csv-stringify/sync';
 import { pluck } from './fields.js';
 import { ocsfEventOf } from './ocsf.js';
 import type { AuditReader, StreamFilter } from './reader.js';
-import type { AuditRecord, StoredRecord } from './record.js';
-import { readRecord } from './search.js';
+import { readRecord, type AuditRecord, type StoredRecord } from './record.js';
 import type { ExportFormat } from './format-names.js';
 
 const CSV_HEADER =

@@ -1,7 +1,6 @@
 export { auditFilterSchema, auditQuerySchema, type AuditFilter, type AuditQuery } from './filter.js';
 export { openAuditLog, type AuditLog } from './log.js';
 export { openAuditReader, type AuditPage, type AuditReader } from './reader.js';
-export { storyPage, wholeStories } from './stories.js';
-export { storiesOf, type Story } from './story.js';
-export { diskSpaceOf, startUpkeep } from './upkeep.js';
+export { type Story } from './story.js';
+export { startUpkeep } from './upkeep.js';
 export { auditRecordSchema, type AuditRecord, type NewRecord } from './record.js';

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { VERSION } from '../package.js';
 import { pluck } from './fields.js';
-import { GAP_EVENT, type AuditRecord, type StoredRecord } from './record.js';
-import { readRecord } from './search.js';
+import { readRecord, GAP_EVENT, type AuditRecord, type StoredRecord } from './record.js';
 
 const attributes = (values: Record<string, string | undefined>) =>
   Object.entries(values).flatMap(([key, stringValue]) =>

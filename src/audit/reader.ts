@@ -3,8 +3,8 @@ import { HookgateError } from '../errors.js';
 import type { StateDirectory } from '../state.js';
 import { DATABASE_FILE } from './files.js';
 import type { AuditFilter, AuditQuery } from './filter.js';
-import type { AuditRecord, StoredRecord } from './record.js';
-import { readRecord, type StoredPage } from './search.js';
+import { readRecord, type AuditRecord, type StoredRecord } from './record.js';
+import type { StoredPage } from './search.js';
 import type { AuditStore, LogHead } from './store.js';
 import type { AuditSummary, Buckets } from './summary.js';
 

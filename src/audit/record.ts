@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HookgateError } from '../errors.js';
 import { EFFECTS, findingSchema } from '../hooks/finding.js';
 
 export const RECORD_VERSION = 1;
@@ -93,4 +94,10 @@ export function parseRecord(body: string): AuditRecord | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function readRecord({ seq, body }: StoredRecord): AuditRecord {
+  const record = parseRecord(body);
+  if (record) return record;
+  throw new HookgateError('internal', `Audit record ${seq} is damaged. Run \`hookgate audit verify\`.`);
 }

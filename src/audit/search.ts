@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type Kysely } from 'kysely';
-import { HookgateError } from '../errors.js';
 import type { Tables } from './database.js';
 import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type AuditQuery } from './filter.js';
-import { parseRecord, type AuditRecord, type StoredRecord } from './record.js';
+import { readRecord, type AuditRecord, type StoredRecord } from './record.js';
 import { asBuffer, firstSeqOf, offsetsWith, SEGMENT_SIZE, segmentOf, TIME_RANGE } from './segment.js';
 
 const RECORDS_AT_ONCE = 128;
@@ -15,12 +14,6 @@ const MAX_PAGE_CHARACTERS = 16_000_000;
 export interface StoredPage {
   records: StoredRecord[];
   nextCursor?: string;
-}
-
-export function readRecord({ seq, body }: StoredRecord): AuditRecord {
-  const record = parseRecord(body);
-  if (record) return record;
-  throw new HookgateError('internal', `Audit record ${seq} is damaged. Run \`hookgate audit verify\`.`);
 }
 
 /** The first and last `seq` in the store. An empty store ends at 0. */

@@ -5,8 +5,8 @@ import * as z from 'zod';
 import { EFFECTS, type Effect } from '../hooks/finding.js';
 import type { Tables } from './database.js';
 import type { FieldName } from './fields.js';
-import { GAP_EVENT } from './record.js';
-import { boundsOf, indexRows, readRecord, recordsAt } from './search.js';
+import { GAP_EVENT, readRecord } from './record.js';
+import { boundsOf, indexRows, recordsAt } from './search.js';
 import {
   asBuffer,
   firstSeqOf,

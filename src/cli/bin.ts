@@ -1,6 +1,5 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
+import { checkScript } from './check-script.js';
 
-// Nearly all the time of `check` is its start, so it has a build of its own.
-if (process.argv[2] === 'check') createRequire(import.meta.url)('./check.cjs');
+if (process.argv[2] === 'check') checkScript(import.meta.url).run();
 else await import('./main.js');

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import { findWorkspace } from '../facts/index.js';
 import type { CommandFact, FileFact, NetworkFact } from '../facts/schema.js';
-import { FleetPolicy } from '../fleet/policy/index.js';
+import { readEnrolment } from '../fleet/sidecar/enrolment.js';
 import { ownUser } from '../own-user.js';
 import type { Verdict } from '../policy/index.js';
 import { judgeOfState } from '../policy/status.js';
@@ -49,7 +49,8 @@ async function verdictOn(command: string, state: StateDirectory, options: Option
       tool: 'shell',
       args: { command },
     });
-  const judge = await judgeOfState(state, options, await FleetPolicy.open(state));
+  const fleet = readEnrolment(state) && (await import('../fleet/policy/index.js')).FleetPolicy;
+  const judge = await judgeOfState(state, options, await fleet?.open(state));
   return judge.action({ tool: 'shell', command }, { ...claim, userProven: false });
 }
 

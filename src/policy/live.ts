@@ -6,7 +6,7 @@ import type { StateDirectory } from '../state.js';
 import { packBundle } from './bundle.js';
 import { isPolicyFile } from './directory.js';
 import { listExceptions, type ListedException } from './exceptions.js';
-import { loadPolicy } from './load.js';
+import { loadCompiler, loadPolicy } from './load.js';
 import type { Policy } from './policy.js';
 import { modeOf } from './settings.js';
 import { listFiles } from './sources.js';
@@ -80,7 +80,10 @@ export class LivePolicy {
     const stamp = stampOf(source);
     const previous = source === undefined ? undefined : await lastActiveBundle(options.state);
     await live.#activate(await loadPolicy(source, { opa: options.opa, previous }));
-    if (source !== undefined) live.#watch(stamp);
+    if (source === undefined) return live;
+    // Now, because an upgrade replaces the files on disk, and a running gateway must still reload.
+    await loadCompiler();
+    live.#watch(stamp);
     return live;
   }
 

@@ -3,8 +3,6 @@ import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { HookgateError } from '../errors.js';
 import { DEFAULT_BUNDLE_FILE, readBundle, type Bundle } from './bundle.js';
-// Not imported lazily: an upgrade replaces the files on disk, and a running gateway must still reload.
-import { compile } from './compile.js';
 import { readData, readSettings } from './directory.js';
 import { Policy } from './policy.js';
 import { isRego, isRegoTest, readSources } from './sources.js';
@@ -17,6 +15,11 @@ export interface LoadOptions {
   previous?: Bundle;
 }
 
+let compiler: Promise<typeof import('./compile.js')> | undefined;
+
+/** Loaded on demand, since its schemas would slow every start. */
+export const loadCompiler = () => (compiler ??= import('./compile.js'));
+
 async function buildDirectory(
   directory: string,
   pack: Bundle,
@@ -26,7 +29,7 @@ async function buildDirectory(
   const taken = Object.keys(pack.data.hookgate.catalog);
   const { wasm, data } =
     [pack, previous].find((built) => isDeepStrictEqual(built?.sources, sources)) ??
-    (await compile(sources, { opa, directory, taken }));
+    (await (await loadCompiler()).compile(sources, { opa, directory, taken }));
 
   const packed = Object.entries(data.hookgate.catalog).filter(([, info]) => !info.fromSettings);
   const catalog = Object.fromEntries(packed);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openAuditReader } from '../../audit/reader.js';
-import { readRecord } from '../../audit/search.js';
+import { readRecord } from '../../audit/record.js';
 import { storyPage } from '../../audit/stories.js';
 import { storiesOf } from '../../audit/story.js';
 import type { StateDirectory } from '../../state.js';

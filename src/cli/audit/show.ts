@@ -1,6 +1,5 @@
 import { openAuditReader, type AuditReader } from '../../audit/reader.js';
-import type { AuditRecord } from '../../audit/record.js';
-import { readRecord } from '../../audit/search.js';
+import { readRecord, type AuditRecord } from '../../audit/record.js';
 import { wholeStories } from '../../audit/stories.js';
 import { storiesOf, type Story } from '../../audit/story.js';
 import { HookgateError } from '../../errors.js';

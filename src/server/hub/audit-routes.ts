@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { auditQuerySchema, withoutSecrets } from '../../audit/filter.js';
-import { auditRecordSchema } from '../../audit/record.js';
-import { readRecord } from '../../audit/search.js';
+import { readRecord, auditRecordSchema } from '../../audit/record.js';
 import { manifestSchema, readManifest, readRows, rowsSchema } from '../../fleet/hub/evidence.js';
 import { logsOfMachines, ownersOf } from '../../fleet/hub/log-owners.js';
 import { nameSchema, PATHS } from '../../fleet/protocol.js';
