@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import { findWorkspace } from './facts/index.js';
 import type { Caller, CallerClaim } from './hooks/context.js';
-import { ownUser } from './own-user.js';
+import { ownUser } from './support/own-user.js';
 import type { PolicyMemory } from './policy/index.js';
 
 /** The host of a caller that names none. */

@@ -12,7 +12,7 @@ import { openAuditLog, startUpkeep, type AuditLog } from './audit/index.js';
 import { BackgroundVerifier } from './audit/background-verifier.js';
 import { Callers, DEFAULT_HOST } from './callers.js';
 import type { GatewayConfig } from './config/gateway-config.js';
-import { ConsoleSessions } from './console-sessions.js';
+import { ConsoleSessions } from './state/console-sessions.js';
 import { FleetPolicy } from './fleet/policy/index.js';
 import { reportFleetPolicy } from './fleet/policy/report.js';
 import { lastShipped, Sidecar } from './fleet/sidecar/index.js';
@@ -32,11 +32,11 @@ import { packageFile } from './package.js';
 import { loadPlugin } from './plugin-loader/load.js';
 import { BreakGlass } from './policy/break-glass.js';
 import { createJudge, LivePolicy, PolicyMemory, type Verdict } from './policy/index.js';
-import { publishedAddress } from './running-gateway.js';
+import { publishedAddress } from './state/running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from './secrets/index.js';
-import { lockState } from './state-lock.js';
-import type { StateDirectory } from './state.js';
-import { UserTokens } from './user-tokens.js';
+import { lockState } from './state/lock.js';
+import type { StateDirectory } from './state/directory.js';
+import { UserTokens } from './state/user-tokens.js';
 
 export interface GatewayOptions {
   state: StateDirectory;

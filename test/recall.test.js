@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { recall } from '../src/recall.js';
+import { recall } from '../src/support/recall.js';
 
 afterEach(() => vi.useRealTimers());
 

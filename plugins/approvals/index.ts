@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { NewRecord } from '../../src/audit/record.js';
 import { messageOf } from '../../src/errors.js';
 import type { Redactor } from '../../src/secrets/index.js';
-import type { StateDirectory } from '../../src/state.js';
+import type { StateDirectory } from '../../src/state/directory.js';
 import type { Instruments } from '../metrics/instruments.js';
 import { approvalsPlugin } from './approver.js';
 import { ApprovalQueue } from './queue.js';

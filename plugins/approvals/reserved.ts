@@ -6,7 +6,7 @@ import { approvalAnswerSchema, approvalAnswersSchema, PATHS } from '../../src/fl
 import type { ApprovalAnswer, ReservedCall } from '../../src/fleet/protocol.js';
 import { readEnrolment } from '../../src/fleet/sidecar/enrolment.js';
 import type { Approval, Settlement } from '../../src/index.js';
-import type { StateDirectory } from '../../src/state.js';
+import type { StateDirectory } from '../../src/state/directory.js';
 import { nextStep } from './next-step.js';
 import type { ApprovalQueue } from './queue.js';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { StateDirectory } from '../../src/state.js';
+import type { StateDirectory } from '../../src/state/directory.js';
 import { approvalSchema } from './schema.js';
 
 const FOLDER = 'approvals';

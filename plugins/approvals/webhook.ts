@@ -1,6 +1,6 @@
 import { clip } from '../../src/audit/shorten.js';
 import { isReserved } from '../../src/hooks/finding.js';
-import { printable } from '../../src/printable.js';
+import { printable } from '../../src/support/printable.js';
 import type { ApprovalRequest } from './schema.js';
 
 const TIMEOUT_MS = 10_000;

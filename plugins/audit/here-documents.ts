@@ -1,9 +1,13 @@
 import { type Command, type HereDocBody, parse } from 'unbash';
 import { bulkOf } from '../../src/audit/shorten.js';
+import { LimitReached } from '../../src/facts/analysis.js';
+import { Watchdog } from '../../src/facts/shell/watchdog.js';
 
 const SUBSTITUTION = /\$\(|`/;
 const PLAIN_FILE = /^(?!\/(?:dev|proc)\/)(?:[^`()]*\/)?([\w.@+-]+)$/;
 const MOST_DOCUMENTS = 100;
+/** A command that the parser is slow on is left as it is. A record then keeps only its start and digest. */
+const PARSE_DEADLINE_MS = 250;
 
 interface Saved {
   body: HereDocBody;
@@ -27,6 +31,15 @@ function savedBy({ name, args, redirects }: Command): Saved[] {
   return writes && fileName && more.length === 0 ? [{ body, fileName }] : [];
 }
 
+function parseInTime(command: string) {
+  try {
+    return new Watchdog(PARSE_DEADLINE_MS).watch(command, () => parse(command));
+  } catch (error) {
+    if (error instanceof LimitReached) return undefined;
+    throw error;
+  }
+}
+
 function summaryOf(body: string): string {
   const { excerpt, size, digest, redactions = [] } = bulkOf(body);
   return `${excerpt} [${[`${size} bytes`, `sha256 ${digest}`, ...redactions].join(', ')}]\n`;
@@ -35,8 +48,8 @@ function summaryOf(body: string): string {
 /** Shortens the file contents in a redacted command. Whatever might be run stays, since it is what the call does. */
 export function shortenHereDocuments(command: string, longest: number): string {
   if (command.length <= longest || !command.includes('<<')) return command;
-  const script = parse(command);
-  if (script.errors?.length) return command;
+  const script = parseInTime(command);
+  if (!script || script.errors?.length) return command;
   // The output of a command in a pipeline, group or substitution can go anywhere.
   const saved = script.commands
     .flatMap(({ command: node }) => (node.type === 'AndOr' ? node.commands : [node]))

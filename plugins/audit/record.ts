@@ -1,7 +1,7 @@
 import type { NewRecord } from '../../src/audit/index.js';
 import { clip, shorten } from '../../src/audit/shorten.js';
 import type { Settlement } from '../../src/index.js';
-import { recall } from '../../src/recall.js';
+import { recall } from '../../src/support/recall.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import { rewriteStrings } from '../../src/secrets/walk.js';
 import { argumentsOf, changesOf, subjectOf, toolOf } from './describe.js';

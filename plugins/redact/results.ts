@@ -1,5 +1,5 @@
 import type { Bulk } from '../../src/audit/record.js';
-import { Thread } from '../../src/audit/thread.js';
+import { Thread } from '../../src/support/thread.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import { type Content, type ResultWork, resultWork } from './result-work.js';
 

@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { serve } from '../../src/audit/thread.js';
+import { serve } from '../../src/support/thread.js';
 import { createRedactor } from '../../src/secrets/index.js';
 import { resultWork } from './result-work.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
-import type { StateDirectory } from '../state.js';
-import { Thread } from './thread.js';
+import type { StateDirectory } from '../state/directory.js';
+import { Thread } from '../support/thread.js';
 import type { Verification } from './verify/chain.js';
 
 export const verifierStatusSchema = z.object({

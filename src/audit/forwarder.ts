@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeFile } from 'atomically';
 import { messageOf } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { FORWARD_CURSOR_FILE } from './files.js';
 import { FORMATS } from './formats.js';
 import type { AuditLog } from './log.js';

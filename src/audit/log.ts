@@ -1,13 +1,13 @@
 import { HookgateError } from '../errors.js';
-import { oneAtATime } from '../one-at-a-time.js';
+import { oneAtATime } from '../support/one-at-a-time.js';
 import type { Redactor } from '../secrets/index.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { generateSigningKey } from './checkpoint.js';
 import { DATABASE_FILE, SIGNING_KEY_FILE } from './files.js';
 import { AuditReader } from './reader.js';
 import type { NewRecord } from './record.js';
 import type { AuditStore } from './store.js';
-import { Thread } from './thread.js';
+import { Thread } from '../support/thread.js';
 import { explainTrouble } from './trouble.js';
 import type { Writer, WriterOptions } from './writer.js';
 

@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
 import { connect, storeOn } from './store.js';
-import { serve } from './thread.js';
+import { serve } from '../support/thread.js';
 
 serve(storeOn(connect(workerData as string)));

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { HookgateError } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { DATABASE_FILE } from './files.js';
 import type { AuditFilter, AuditQuery } from './filter.js';
 import { readRecord, type AuditRecord, type StoredRecord } from './record.js';

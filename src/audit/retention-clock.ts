@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { RETENTION_CLOCK_FILE } from './files.js';
 
 /** A weekend with the machine off is believed, unless that is much of the retention. */

@@ -1,5 +1,5 @@
 import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 
 /** Starts each of our own messages about damage. We go by messages, since only they leave a worker thread. */
 export const DAMAGED = 'it is damaged';

@@ -1,6 +1,6 @@
 import { statfs } from 'node:fs/promises';
 import { messageOf } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import type { Forwarder } from './forwarder.js';
 import type { AuditLog } from './log.js';
 import { RetentionClock } from './retention-clock.js';
@@ -22,7 +22,7 @@ export function judgeSpace(freeBytes: number, totalBytes: number): DiskSpace {
   return { freeBytes, isLow: freeBytes < reserve };
 }
 
-export async function diskSpaceOf(state: StateDirectory): Promise<DiskSpace> {
+async function diskSpaceOf(state: StateDirectory): Promise<DiskSpace> {
   const { bavail, blocks, bsize } = await statfs(state.path);
   return judgeSpace(bavail * bsize, blocks * bsize);
 }

@@ -4,9 +4,9 @@ import type { Command } from 'commander';
 import type { ApprovalList, ApprovalRequest, ListedApproval } from '../../plugins/approvals/schema.js';
 import { HookgateError } from '../errors.js';
 import { isReserved } from '../hooks/finding.js';
-import { printable } from '../printable.js';
-import { RunningGateway } from '../running-gateway.js';
-import { hubOption, wantsHub } from './hub-option.js';
+import { printable } from '../support/printable.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import { hubOption, wantsHub } from './hub/option.js';
 import { stateOf } from './state-option.js';
 
 const WATCH_SECONDS = 25;
@@ -59,7 +59,7 @@ type Desk = <Reply>(path: string, body?: object) => Promise<Reply>;
 function deskOf(command: Command): Desk {
   return async (path, body) =>
     wantsHub(command)
-      ? (await import('./hub-access.js')).askHub(command, { path, body })
+      ? (await import('./hub/access.js')).askHub(command, { path, body })
       : new RunningGateway(stateOf(command)).request('admin', path, body, 2000 * WATCH_SECONDS);
 }
 
@@ -143,7 +143,7 @@ async function decide(
   { note, session }: { note?: string; session?: boolean },
 ): Promise<void> {
   if (verb === 'approve' && process.stdin.isTTY) await confirmWarnings(await find(desk, id));
-  const { ownUser } = await import('../own-user.js');
+  const { ownUser } = await import('../support/own-user.js');
   const approval = await desk<ApprovalRequest>(`/v1/approvals/${encodeURIComponent(id)}/${verb}`, {
     by: ownUser(),
     note,

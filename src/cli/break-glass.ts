@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { ownUser } from '../own-user.js';
+import { ownUser } from '../support/own-user.js';
 import type { Opening } from '../policy/break-glass.js';
-import { printable } from '../printable.js';
-import { RunningGateway } from '../running-gateway.js';
+import { printable } from '../support/printable.js';
+import { RunningGateway } from '../state/running-gateway.js';
 import { stateOf } from './state-option.js';
 
 const PATH = '/v1/break-glass';

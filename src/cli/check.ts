@@ -3,12 +3,12 @@ import type { Command } from 'commander';
 import { findWorkspace } from '../facts/index.js';
 import type { CommandFact, FileFact, NetworkFact } from '../facts/schema.js';
 import { readEnrolment } from '../fleet/sidecar/enrolment.js';
-import { ownUser } from '../own-user.js';
+import { ownUser } from '../support/own-user.js';
 import type { Verdict } from '../policy/index.js';
 import { judgeOfState } from '../policy/status.js';
-import { printable } from '../printable.js';
-import { RunningGateway } from '../running-gateway.js';
-import type { StateDirectory } from '../state.js';
+import { printable } from '../support/printable.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import type { StateDirectory } from '../state/directory.js';
 import { withOpaOption } from './opa-option.js';
 import { stateOf } from './state-option.js';
 

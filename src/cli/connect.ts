@@ -4,7 +4,7 @@ import { openConnection, type Connection, type Machine } from '../hosts/connecti
 import type { Host } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
 import { hasError } from '../hosts/problem.js';
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 import { isServiceInstalled } from '../service/index.js';
 import { reportHosts } from './fleet-status.js';
 import { carryOut, forEachHost, machineOf } from './machine.js';

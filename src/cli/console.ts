@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
-import { RunningGateway } from '../running-gateway.js';
-import { hubOption, wantsHub } from './hub-option.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import { hubOption, wantsHub } from './hub/option.js';
 import { stateOf } from './state-option.js';
 
 const LINKS = '/v1/console/links';
 
 async function gatewayLink(command: Command): Promise<string> {
-  const { ownUser } = await import('../own-user.js');
+  const { ownUser } = await import('../support/own-user.js');
   const gateway = new RunningGateway(stateOf(command));
   return gateway.url + (await gateway.request<{ path: string }>('admin', LINKS, { name: ownUser() })).path;
 }
 
 async function hubLink(command: Command): Promise<string> {
-  const { askHub, findHub } = await import('./hub-access.js');
+  const { askHub, findHub } = await import('./hub/access.js');
   const { path } = await askHub<{ path: string }>(command, { path: LINKS, body: {} });
   // Only the code is taken from the reply, so that no answer can send the browser elsewhere.
   return new URL(`/console${new URL(path, 'http://hub').hash}`, findHub(command).url).href;

@@ -3,7 +3,7 @@ import { diagnose, type Diagnosis, type HostDiagnosis } from '../hosts/diagnosis
 import type { Problem } from '../hosts/host.js';
 import { HOSTS } from '../hosts/index.js';
 import { hasError } from '../hosts/problem.js';
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 import { serviceProblems } from '../service/index.js';
 import { describeFleet, fleetProblems, reportHosts } from './fleet-status.js';
 import { machineOf } from './machine.js';

@@ -5,12 +5,12 @@ import { HookgateError } from '../errors.js';
 import { ENROLMENT_FILE, readEnrolment } from '../fleet/sidecar/enrolment.js';
 import type { Sidecar } from '../fleet/sidecar/index.js';
 import { releaseProblem, type FleetStatus } from '../fleet/sidecar/parts.js';
-import { printable } from '../printable.js';
-import { RunningGateway } from '../running-gateway.js';
+import { printable } from '../support/printable.js';
+import { RunningGateway } from '../state/running-gateway.js';
 import { lastServeOptions } from '../service/serve-options.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { describeRelease, unshippedWarning } from './fleet-status.js';
-import { notAHub } from './hub-access.js';
+import { notAHub } from './hub/access.js';
 import { stateOf } from './state-option.js';
 
 /** Longer than the gateway waits for the hub. */

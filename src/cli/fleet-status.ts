@@ -3,7 +3,7 @@ import type { HostReport } from '../fleet/sidecar/host-reports.js';
 import { releaseProblem, type FleetStatus } from '../fleet/sidecar/parts.js';
 import type { Machine } from '../hosts/connection.js';
 import type { Problem } from '../hosts/host.js';
-import { RunningGateway } from '../running-gateway.js';
+import { RunningGateway } from '../state/running-gateway.js';
 
 const ENROL_AGAIN =
   'Once `hookgate policy key FILE` has given the hub a key, run `hookgate enroll` here with a new invite.';

@@ -3,9 +3,9 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { HookgateError } from '../errors.js';
 import type { Machine } from '../hosts/connection.js';
-import { publishedAddress, RunningGateway, SHARED_DIRECTORY } from '../running-gateway.js';
+import { publishedAddress, RunningGateway, SHARED_DIRECTORY } from '../state/running-gateway.js';
 import { isServiceInstalled } from '../service/index.js';
-import { USER_TOKEN_PREFIX } from '../user-tokens.js';
+import { USER_TOKEN_PREFIX } from '../state/user-tokens.js';
 import { machineOf } from './machine.js';
 
 export function register(program: Command): void {

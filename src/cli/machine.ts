@@ -7,8 +7,8 @@ import { HookgateError } from '../errors.js';
 import type { Machine } from '../hosts/connection.js';
 import { applyEdit, changesFile, type FileEdit } from '../hosts/file-edits.js';
 import type { Host, Plan } from '../hosts/host.js';
-import { ownUser } from '../own-user.js';
-import { printable } from '../printable.js';
+import { ownUser } from '../support/own-user.js';
+import { printable } from '../support/printable.js';
 import { createRedactor } from '../secrets/index.js';
 import { stateOf } from './state-option.js';
 

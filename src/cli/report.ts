@@ -4,10 +4,10 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
 import type { Manifest, Row } from '../fleet/hub/evidence.js';
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 import type { Period, Report } from '../report/report.js';
-import { wantsHub, withHubOptions } from './hub-option.js';
-import { createProgress, plural } from './policy-report.js';
+import { wantsHub, withHubOptions } from './hub/option.js';
+import { createProgress, plural } from './policy/report.js';
 import { stateOf } from './state-option.js';
 
 interface Flags {
@@ -57,7 +57,7 @@ async function gather(command: Command, period: Period): Promise<Report> {
   try {
     if (!wantsHub(command)) return await reportOfGateway(stateOf(command), period, onProgress);
     const [{ askHub }, { PATHS }] = await Promise.all([
-      import('./hub-access.js'),
+      import('./hub/access.js'),
       import('../fleet/protocol.js'),
     ]);
     const manifest = await askHub<Manifest>(command, { path: PATHS.evidence });

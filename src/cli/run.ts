@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { explainIfDamage } from '../audit/trouble.js';
 import { HookgateError } from '../errors.js';
 import { VERSION } from '../package.js';
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 
 export type Commands = Record<string, () => Promise<{ register(program: Command): void }>>;
 

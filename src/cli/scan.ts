@@ -2,11 +2,11 @@ import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import { FleetPolicy } from '../fleet/policy/index.js';
 import type { ScanReport } from '../hosts/scan.js';
-import { ownUser } from '../own-user.js';
-import { printable } from '../printable.js';
-import { validate } from '../validate.js';
-import { toolResolverOf, withOpaOption } from './policy-options.js';
-import { createProgress, plural, printGroups } from './policy-report.js';
+import { ownUser } from '../support/own-user.js';
+import { printable } from '../support/printable.js';
+import { validate } from '../support/validate.js';
+import { toolResolverOf, withOpaOption } from './policy/options.js';
+import { createProgress, plural, printGroups } from './policy/report.js';
 import { stateOf } from './state-option.js';
 
 interface Options {

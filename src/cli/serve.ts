@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
-import { printable } from '../printable.js';
-import type { StateDirectory } from '../state.js';
-import { publishAddress, withdrawAddress } from '../running-gateway.js';
+import { printable } from '../support/printable.js';
+import type { StateDirectory } from '../state/directory.js';
+import { publishAddress, withdrawAddress } from '../state/running-gateway.js';
 import {
   lastServeOptions,
   rememberServeOptions,

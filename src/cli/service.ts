@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { HookgateError } from '../errors.js';
 import type { Machine } from '../hosts/connection.js';
-import { publishedAddress, RunningGateway } from '../running-gateway.js';
+import { publishedAddress, RunningGateway } from '../state/running-gateway.js';
 import {
   installService,
   isServiceInstalled,

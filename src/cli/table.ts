@@ -1,4 +1,4 @@
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 
 export function table(head: string[], rows: (string | number)[][]): string {
   const lines = [head, ...rows].map((row) => row.map((cell) => printable(String(cell))));

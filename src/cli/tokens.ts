@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { ownUser } from '../own-user.js';
-import { RunningGateway } from '../running-gateway.js';
-import type { UserToken } from '../user-tokens.js';
+import { ownUser } from '../support/own-user.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import type { UserToken } from '../state/user-tokens.js';
 import { stateOf } from './state-option.js';
 import { table } from './table.js';
 

@@ -8,7 +8,7 @@ import type { HookInput, HookOutput, PluginHookName, ToolResult } from '../hooks
 import { HOOK_OUTPUTS, REPLIES, type Check } from './replies.js';
 import { reasonOf, Transport, wasTooMuch, type Address } from './transport.js';
 
-export { CLIENT_DEADLINE_SECONDS, GatewayError, isObject, tokenPath, wasTooMuch } from './transport.js';
+export { GatewayError, isObject, tokenPath, wasTooMuch } from './transport.js';
 
 export interface ClientSettings extends Address {
   host?: string;

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { homedir } from 'node:os';
+import { withHome } from '../support/home.js';
 
 /** Shorter than any host's own deadline, so that it is always we who give up, and refuse. */
 export const CLIENT_DEADLINE_SECONDS = 55;
@@ -19,7 +20,7 @@ export interface Address {
   startCommand?: string;
 }
 
-export const tokenPath = ({ tokenFile = '' }: Address) => tokenFile.replace(/^~(?=\/)/, homedir);
+export const tokenPath = ({ tokenFile = '' }: Address) => withHome(tokenFile, homedir());
 
 /** The gateway gave no usable answer. The message says why, and what the user can do. */
 export class GatewayError extends Error {
@@ -33,7 +34,7 @@ export const wasTooMuch = (failure: unknown) =>
   failure instanceof GatewayError && ['too_large', 'overloaded', 'not_json'].includes(failure.code as string);
 
 const startAdvice = (command = 'hookgate serve') => `Tell the user to start it with: ${command}`;
-export const DOCTOR_ADVICE = 'Tell the user to run: hookgate doctor';
+const DOCTOR_ADVICE = 'Tell the user to run: hookgate doctor';
 
 export const reasonOf = (thrown: unknown) => (thrown instanceof Error ? thrown.message : String(thrown));
 

@@ -4,7 +4,8 @@ import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { auditSettingsSchema } from './audit-settings.js';
 import { toolsSettingSchema } from '../hooks/tool-mapping.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
+import { withHome } from '../support/home.js';
 import { readYamlFile } from './yaml-file.js';
 
 /** `directory` is the file's own: its paths never depend on where the gateway was started. */
@@ -12,7 +13,7 @@ export function gatewayConfigSchema(directory: string) {
   const existingPath = z
     .string()
     .min(1)
-    .transform((path) => resolve(directory, path.replace(/^~(?=[/\\]|$)/, homedir)))
+    .transform((path) => resolve(directory, withHome(path, homedir())))
     .refine(existsSync, { error: ({ input }) => `${String(input)} does not exist` });
 
   const plugin = z.preprocess(

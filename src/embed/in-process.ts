@@ -2,7 +2,7 @@ import { refusalFor, withheldFor, type Call } from '../client/index.js';
 import { loadGatewayConfig } from '../config/gateway-config.js';
 import { openGateway } from '../gateway.js';
 import type { CallerClaim } from '../hooks/context.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import type { Backend } from './gate.js';
 
 /** The gateway's pipeline, answering as the client does. */

@@ -1,8 +1,8 @@
 /** `hookgate/embed`: the whole pipeline around an agent's own tool functions. */
 import { resolve } from 'node:path';
 import { Client } from '../client/index.js';
-import { RunningGateway } from '../running-gateway.js';
-import { StateDirectory } from '../state.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import { StateDirectory } from '../state/directory.js';
 import { Gate, type Session } from './gate.js';
 
 export { CallRefused, ResultWithheld } from './gate.js';

@@ -142,7 +142,7 @@ export const heartbeatReplySchema = z.object({ ring: ringSchema, due });
 
 // Records
 
-export const MAX_SHIPPED_RECORDS = 1000;
+const MAX_SHIPPED_RECORDS = 1000;
 /** A larger record is sent as its hash. The hub then raises an alert, and the records after it go on. */
 export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { HookgateError, messageOf } from '../errors.js';
-import { describeIssues } from '../validate.js';
+import { describeIssues } from '../support/validate.js';
 import { withinDeadline } from './deadline.js';
-import { interruptAfter } from './interrupt.js';
+import { interruptAfter } from '../support/interrupt.js';
 import type {
   Approver,
   FailureMode,

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { messageOf } from '../errors.js';
-import { describeIssues } from '../validate.js';
+import { describeIssues } from '../support/validate.js';
 import {
   newContext,
   type CallDetails,

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { recall } from '../recall.js';
+import { recall } from '../support/recall.js';
 import type { Caller } from './context.js';
 
 export type Session = Pick<Caller, 'host' | 'user' | 'taskId'>;

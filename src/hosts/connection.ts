@@ -1,5 +1,5 @@
-import { RunningGateway } from '../running-gateway.js';
-import type { StateDirectory } from '../state.js';
+import { RunningGateway } from '../state/running-gateway.js';
+import type { StateDirectory } from '../state/directory.js';
 
 export const USER_HEADER = 'x-hookgate-user';
 export const HOME_HEADER = 'x-hookgate-home';

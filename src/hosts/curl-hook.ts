@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { HookgateError } from '../errors.js';
-import { shellQuote } from '../shell-quote.js';
+import { shellQuote } from '../support/shell-quote.js';
 import {
   CLIENT_DEADLINE_SECONDS,
   connectionHeaders,

@@ -1,7 +1,7 @@
 import { HookgateError, messageOf } from '../errors.js';
 import { readOpening } from '../policy/break-glass.js';
 import { readPolicyStatus, type PolicyStatus } from '../policy/status.js';
-import { RunningGateway } from '../running-gateway.js';
+import { RunningGateway } from '../state/running-gateway.js';
 import { openConnection, type Connection, type Machine } from './connection.js';
 import { changesFile } from './file-edits.js';
 import type { Host, Problem } from './host.js';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify, parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
 import { readTextFile } from '../config/text-file.js';
-import { describeIssues } from '../validate.js';
+import { describeIssues } from '../support/validate.js';
 import { outermostSole, unusableSettings, valueAt } from './setting-path.js';
 
 export type Handler = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { HookgateError } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import type { FleetSide } from './judge.js';
 
 const FILE = 'break-glass.json';

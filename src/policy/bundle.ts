@@ -4,7 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { packTar, unpackTar } from 'modern-tar';
 import { HookgateError, messageOf } from '../errors.js';
 import { packageFile } from '../package.js';
-import { describeIssues } from '../validate.js';
+import { describeIssues } from '../support/validate.js';
 import { settingsSchema, type Settings } from './settings.js';
 
 const MAX_UNPACKED_BYTES = 64 * 1024 * 1024;

@@ -4,6 +4,7 @@ import { readYamlFile } from '../config/yaml-file.js';
 import { messageOf } from '../errors.js';
 import { EFFECTS, findingsWith, strongestEffect } from '../hooks/finding.js';
 import type { ToolResolver } from '../hooks/pipeline.js';
+import { withHome } from '../support/home.js';
 import { isCasesFile } from './directory.js';
 import { policyInputSchema } from './input.js';
 import type { Judge } from './judge.js';
@@ -11,7 +12,7 @@ import { keyword } from './settings.js';
 import { listFiles } from './sources.js';
 
 const HOME = '/home/dev';
-const path = z.string().transform((given) => given.replace(/^~(?=\/|$)/, HOME));
+const path = z.string().transform((given) => withHome(given, HOME));
 
 const caseSchema = z
   .strictObject({

@@ -1,10 +1,10 @@
-import { createContext, Script } from 'node:vm';
-import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
-import { letOthersCatchUp } from '../turn.js';
+import { HookgateError, messageOf } from '../errors.js';
+import { interruptAfter } from '../support/interrupt.js';
+import { letOthersCatchUp } from '../support/turn.js';
 import { instantiate, type Evaluate } from './wasm.js';
 
 /** Far above any honest policy, even on a busy machine, and well inside a callback's deadline. */
-export const EVALUATION_DEADLINE_MS = 2000;
+const EVALUATION_DEADLINE_MS = 2000;
 
 /** The default pack cannot run long on an input this small. */
 const SMALL_INPUT_CHARACTERS = 16_384;
@@ -22,16 +22,6 @@ export interface EngineOptions {
   /** Whether the module is the default pack alone, which needs no watchdog for small inputs. */
   trusted: boolean;
   deadlineMs?: number;
-}
-
-const runWork = new Script('work()');
-let sandbox: { work?: () => void } | undefined;
-
-/** `vm`'s timeout is the one way to stop running Wasm without the cost of a hop to another thread. */
-function withDeadline(work: () => void, timeout: number): void {
-  sandbox ??= createContext({});
-  sandbox.work = work;
-  runWork.runInContext(sandbox, { timeout });
 }
 
 /** OPA's parser rejects half of a surrogate pair, which `JSON.stringify` writes as an escape. */
@@ -79,18 +69,17 @@ export class Engine {
     const started = performance.now();
     let done = 0;
     try {
-      withDeadline(() => {
+      interruptAfter(deadlineMs, () => {
         // No job starts late, so whichever is running at the deadline has had nearly all of it.
         for (const job of jobs) {
           if (done > 0 && performance.now() - started > deadlineMs / 20) return;
           this.#run(job);
           done += 1;
         }
-      }, deadlineMs);
+      });
     } catch (error) {
-      const late = systemCodeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
       const job = jobs[done++];
-      if (job) this.#fail(job, late ? `it ran for more than ${deadlineMs} ms` : messageOf(error));
+      if (job) this.#fail(job, messageOf(error));
     }
     this.#waiting = jobs.slice(done);
     if (this.#waiting.length > 0) setImmediate(() => this.#runWaiting());

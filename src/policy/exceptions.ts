@@ -2,12 +2,13 @@ import { resolve } from 'node:path/posix';
 import * as z from 'zod';
 import { isWithin } from '../facts/place.js';
 import type { CommandFact } from '../facts/schema.js';
+import { withHome } from '../support/home.js';
 import type { PolicyInput } from './input.js';
 import type { Exception, Settings } from './settings.js';
 
 const DAY_MS = 86_400_000;
 
-export function expiryOf({ expires }: Exception): number {
+function expiryOf({ expires }: Exception): number {
   return Date.parse(expires) + (expires.includes('T') ? 0 : DAY_MS);
 }
 
@@ -32,8 +33,6 @@ export function listExceptions({ exceptions }: Pick<Settings, 'exceptions'>): Li
   });
   return listed.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
 }
-
-const withHome = (path: string, home: string) => path.replace(/^~(?=\/|$)/, () => home);
 
 function liesIn(path: string | undefined, scope: string, home: string): boolean {
   return path !== undefined && isWithin(path, resolve(withHome(scope, home)));

@@ -8,7 +8,7 @@ import type { Caller } from '../hooks/context.js';
 import { createRedactor, type Redactor } from '../secrets/index.js';
 import type { Opening } from './break-glass.js';
 import { asFleetVerdict, combine } from './combine.js';
-import { letOthersCatchUp } from '../turn.js';
+import { letOthersCatchUp } from '../support/turn.js';
 import type { PolicyInput } from './input.js';
 import { loadPolicy } from './load.js';
 import { PolicyMemory } from './memory.js';

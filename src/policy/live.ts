@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { writeFile } from 'atomically';
 import { HookgateError, messageOf } from '../errors.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { packBundle } from './bundle.js';
 import { isPolicyFile } from './directory.js';
 import { listExceptions, type ListedException } from './exceptions.js';

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { Caller } from '../hooks/context.js';
 import { keyOf, sessionKey as keyOfSession, type Session } from '../hooks/session-key.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import type { SessionFacts } from './input.js';
 
 const FILE = 'policy-memory.json';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HookgateError } from '../errors.js';
 import { findingsWith, strongestEffect, type Effect, type Finding } from '../hooks/finding.js';
-import { describeIssues } from '../validate.js';
+import { describeIssues } from '../support/validate.js';
 import { revisionOf, type Bundle, type RuleInfo } from './bundle.js';
 import { isCovered } from './coverage.js';
 import { Engine, type EngineOptions } from './engine.js';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { loadGatewayConfig } from '../config/gateway-config.js';
 import { packageFile } from '../package.js';
-import { publishedAddress } from '../running-gateway.js';
+import { publishedAddress } from '../state/running-gateway.js';
 import { createRedactor, REDACTION_KEY_FILE } from '../secrets/index.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { readOpening } from './break-glass.js';
 import { readBundle, type Bundle } from './bundle.js';
 import { createJudge, type FleetSide, type Judge } from './judge.js';

@@ -7,7 +7,7 @@ import type { Manifest } from '../fleet/hub/evidence.js';
 import { verifyFleet, type FleetSource, type FleetVerification } from '../fleet/verify/fleet.js';
 import { VERSION } from '../package.js';
 import type { ListedException } from '../policy/exceptions.js';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 import { listed, MAX_MACHINES, type Coverage, type Period, type Report } from './report.js';
 import { Tally, type Owner } from './tally.js';
 

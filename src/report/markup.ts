@@ -1,4 +1,4 @@
-import { printable } from '../printable.js';
+import { printable } from '../support/printable.js';
 import type { Listed } from './report.js';
 
 /** Markup of our own. Anything else that is written into a page is text. */

@@ -1,4 +1,4 @@
-import { recall } from '../recall.js';
+import { recall } from '../support/recall.js';
 import { type Confidence, detect } from './detect.js';
 import { echoRemover } from './echoes.js';
 import { createFingerprints, placeholderFor } from './placeholder.js';

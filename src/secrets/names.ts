@@ -1,4 +1,4 @@
-import { recall } from '../recall.js';
+import { recall } from '../support/recall.js';
 
 /** How the name of a variable, option, header or field ends when it holds a secret. */
 export const SECRET_NAME = [

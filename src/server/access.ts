@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { HookgateError } from '../errors.js';
 import type { Gateway } from '../gateway.js';
-import { USER_TOKEN_PREFIX } from '../user-tokens.js';
+import { USER_TOKEN_PREFIX } from '../state/user-tokens.js';
 import type { Principal, Route } from './route.js';
 
 export const LOOPBACK_ADDRESS = /^(?:::1$|(?:::ffff:)?127\.)/;

@@ -1,5 +1,5 @@
 export const MAX_NESTING = 128;
-export const MAX_VALUES = 250_000;
+const MAX_VALUES = 250_000;
 
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
 // A square bracket differs from the curly one in this bit alone.

@@ -2,7 +2,7 @@ import type { Request, Response } from 'express';
 import type * as z from 'zod';
 import type { Gateway } from '../gateway.js';
 import type { Caller, CallerClaim } from '../hooks/context.js';
-import type { Role } from '../state.js';
+import type { Role } from '../state/directory.js';
 import type { Salvage } from './body.js';
 
 /** Who a request's credential says is calling. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import type { StateDirectory } from '../state.js';
+import type { StateDirectory } from '../state/directory.js';
 
 const FILE = 'last-serve.json';
 

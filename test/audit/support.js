@@ -2,7 +2,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { onTestFinished } from 'vitest';
 import { openAuditLog } from '../../src/audit/index.js';
 import { createRedactor } from '../../src/secrets/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { scratchMachine } from '../support/cli.js';
 
 export const decision = (fields) => ({

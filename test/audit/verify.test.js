@@ -6,7 +6,7 @@ import { generateSigningKey, parseCheckpoint, Signer } from '../../src/audit/che
 import { leafHash, MerkleTree } from '../../src/audit/merkle.js';
 import { verifyDatabase } from '../../src/audit/verify/database.js';
 import { verifyExport } from '../../src/audit/verify/file.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { scratchMachine } from '../support/cli.js';
 import { scratchDirectory } from '../support/scratch.js';
 import { decision, numbered, scratchAudit, tamper } from './support.js';

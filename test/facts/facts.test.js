@@ -50,6 +50,11 @@ test.each(['printenv', 'env', 'sudo env', 'set', 'export -p', 'declare -x', 'env
   },
 );
 
+test('cd runs where it starts, and git -C where it goes', () => {
+  const { commands } = factsOf('cd .. && git -C a status');
+  expect(commands.map(({ cwd }) => cwd)).toEqual(['/home/dev/project', '/home/dev/a']);
+});
+
 test.each(['env A=1 ls', 'set -e', 'export A=1'])('%s does not print the environment', (command) => {
   expect(factsOf(command).commands.flatMap(({ traits = [] }) => traits)).toEqual([]);
 });

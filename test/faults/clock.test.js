@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { writeFileSync } from 'atomically';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { RetentionClock } from '../../src/audit/retention-clock.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { numbered, scratchAudit } from '../audit/support.js';
 import { scratchMachine } from '../support/cli.js';
 import { startGateway } from '../support/gateway.js';

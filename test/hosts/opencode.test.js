@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { importInstalled } from '../../src/hosts/in-host-plugin.js';
 import { opencode } from '../../src/hosts/opencode/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { launch } from '../support/cli.js';
 import { startGateway } from '../support/gateway.js';
 import { writeFiles } from '../support/scratch.js';

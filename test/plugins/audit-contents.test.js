@@ -13,6 +13,14 @@ test.each([
   expect(shortenHereDocuments(command.replaceAll('§', body), 256)).toBe(command.replaceAll('§', summary));
 });
 
+test('a command that the parser is slow on gets its verdict and its record', async () => {
+  const gateway = await startGateway();
+  const call = { tool: 'shell', args: { command: `cat ${'<<E'.repeat(1_000_000)}` }, canPrompt: true };
+  expect((await gateway.post('/v1/calls/before', call)).body.effect).toMatch(/^(ask|deny)$/);
+  const { records } = (await gateway.get('/v1/audit?kind=decision')).body;
+  expect(records).toMatchObject([{ args: { command: { size: 3_000_004 } } }]);
+});
+
 test.each([
   'cat > f <<EOF\nshort\nEOF',
   'bash <<EOF\n§EOF',

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { createInstruments } from '../../plugins/metrics/instruments.js';
 
 test('the reference has every metric with its labels, and no others', () => {
-  const rows = readFileSync('docs/metrics.md', 'utf8').matchAll(/^\| `(hookgate_\w+)` \|([^|]*)\|/gm);
+  const [ofGateway] = readFileSync('docs/metrics.md', 'utf8').split("## The hub's metrics");
+  const rows = ofGateway.matchAll(/^\| `(hookgate_\w+)` \|([^|]*)\|/gm);
   const documented = [...rows].map(([, name, labels]) => [name, labels.match(/\w+/g) ?? []]);
   const exported = createInstruments()
     .registry.getMetricsAsArray()

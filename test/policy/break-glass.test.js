@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { BreakGlass } from '../../src/policy/break-glass.js';
 import { createJudge } from '../../src/policy/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { NO_ACME } from '../fleet/policy/support.js';
 import { startGateway } from '../support/gateway.js';
 import { scratchDirectory } from '../support/scratch.js';

@@ -8,7 +8,7 @@ import {
   PolicyMemory,
   readPolicyStatus,
 } from '../../src/policy/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { scratchDirectory, writeFiles } from '../support/scratch.js';
 import { CALLER, rulesOf, shell } from './support.js';
 

@@ -7,7 +7,7 @@ import { claudeCode } from '../../src/hosts/claude-code/index.js';
 import { codex } from '../../src/hosts/codex/index.js';
 import { applyEdit, changesFile } from '../../src/hosts/file-edits.js';
 import { geminiCli } from '../../src/hosts/gemini-cli/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { scratchMachine } from '../support/cli.js';
 import { replaceInFile, writeFiles } from '../support/scratch.js';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { opencode } from '../../src/hosts/opencode/index.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { writeFiles } from '../support/scratch.js';
 import { serveForTest } from '../support/server.js';
 import { connectHost, DUMMY_SECRET } from './hosts/connected.js';

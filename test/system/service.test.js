@@ -6,7 +6,7 @@ import { applyEdit } from '../../src/hosts/file-edits.js';
 import { installService, removeService, serviceFile } from '../../src/service/index.js';
 import { launchd } from '../../src/service/launchd.js';
 import { systemd } from '../../src/service/systemd.js';
-import { StateDirectory } from '../../src/state.js';
+import { StateDirectory } from '../../src/state/directory.js';
 import { scratchMachine } from '../support/cli.js';
 import { programPath } from './programs.js';
 

@@ -5,7 +5,7 @@ import { addressOf, sharedMachine } from './accounts.js';
 import { programPath } from './programs.js';
 
 const UNIT = 'deploy/systemd/hookgate.service';
-const [GATEWAY, ANA] = [64_101, 64_102];
+const [GATEWAY, DEVELOPER] = [64_101, 64_102];
 
 test('systemd accepts the system unit', () => {
   const { status, stderr } = spawnSync(programPath('systemd-analyze'), ['verify', '--man=no', UNIT], {
@@ -26,7 +26,7 @@ test("a developer works against the unit's gateway, which runs under another use
   const gateway = service.start(program, args);
   const url = await addressOf(gateway);
 
-  const dev1 = account(ANA, 'home/dev1');
+  const dev1 = account(DEVELOPER, 'home/dev1');
   const login = (token) => dev1.sh(`hookgate login --from ${published}`, token);
   const token = (await service.sh('hookgate tokens issue dev1')).stdout;
   expect(await login(`hookgate_user_${'0'.repeat(64)}`)).toMatchObject({

@@ -1,6 +1,6 @@
 import { sql, type Kysely } from 'kysely';
 import { HookgateError, messageOf, systemCodeOf } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { parseCheckpoint, Signer, type Verifier } from '../checkpoint.js';
 import type { Tables } from '../database.js';
 import { FIELD_NAMES } from '../fields.js';

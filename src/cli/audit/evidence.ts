@@ -6,9 +6,9 @@ import { verifierIn, verifyDatabase } from '../../audit/verify/database.js';
 import { verifyExport } from '../../audit/verify/file.js';
 import { readTextFile } from '../../config/text-file.js';
 import { HookgateError } from '../../errors.js';
-import { printable } from '../../printable.js';
-import type { StateDirectory } from '../../state.js';
-import { createProgress, plural } from '../policy-report.js';
+import { printable } from '../../support/printable.js';
+import type { StateDirectory } from '../../state/directory.js';
+import { createProgress, plural } from '../policy/report.js';
 
 export interface VerifyFlags {
   checkpoint?: string[];

@@ -5,7 +5,7 @@ import { exportText } from '../../audit/formats.js';
 import { openAuditReader } from '../../audit/reader.js';
 import type { ExportFormat } from '../../audit/format-names.js';
 import { HookgateError, messageOf } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { queryOf, type FilterFlags } from './filter-options.js';
 import { inertJson } from './render.js';
 

@@ -2,7 +2,7 @@ import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { auditFilterSchema, auditQuerySchema, withoutSecrets, type AuditQuery } from '../../audit/filter.js';
 import { HookgateError } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 
 export interface FilterFlags {
   secret?: boolean;

@@ -3,7 +3,7 @@ import { openAuditReader } from '../../audit/reader.js';
 import { readRecord } from '../../audit/record.js';
 import { storyPage } from '../../audit/stories.js';
 import { storiesOf } from '../../audit/story.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { queryOf, type FilterFlags } from './filter-options.js';
 import { printRecords, StoryTable } from './render.js';
 

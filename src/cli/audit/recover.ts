@@ -1,7 +1,7 @@
 import { recoverAudit, SALVAGE_FILE } from '../../audit/recover.js';
-import { printable } from '../../printable.js';
-import type { StateDirectory } from '../../state.js';
-import { plural } from '../policy-report.js';
+import { printable } from '../../support/printable.js';
+import type { StateDirectory } from '../../state/directory.js';
+import { plural } from '../policy/report.js';
 
 export async function recover(state: StateDirectory): Promise<void> {
   const { evidence, problems, salvaged } = await recoverAudit(state);

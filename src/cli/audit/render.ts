@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
 import type { AuditRecord, Story } from '../../audit/index.js';
 import { clip } from '../../audit/shorten.js';
-import { HIDDEN_CHARACTER } from '../../printable.js';
-import { printable } from '../../printable.js';
+import { HIDDEN_CHARACTER } from '../../support/printable.js';
+import { printable } from '../../support/printable.js';
 
 const COLOURS = { deny: 'red', ask: 'yellow', allow: 'green', pass: 'dim' } as const;
 const LONGEST_SUBJECT = 160;

@@ -3,7 +3,7 @@ import { readRecord, type AuditRecord } from '../../audit/record.js';
 import { wholeStories } from '../../audit/stories.js';
 import { storiesOf, type Story } from '../../audit/story.js';
 import { HookgateError } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { printRecords, printStory, StoryTable } from './render.js';
 
 const APPROVAL_EVENTS = ['requested', 'approved', 'rejected', 'revoked', 'expired'].map(

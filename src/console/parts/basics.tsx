@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { HIDDEN_CHARACTER } from '../../printable.js';
+import { HIDDEN_CHARACTER } from '../../support/printable.js';
 import { clock, count, relative } from '../format.js';
 import type { Loaded } from '../hooks.js';
 

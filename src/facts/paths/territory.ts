@@ -6,6 +6,7 @@ import { isWithin, type Place } from '../place.js';
 import { Repository } from '../repository.js';
 import type { FileClass, FileFact } from '../schema.js';
 import { list, setOf } from '../text.js';
+import { withHome } from '../../support/home.js';
 import { BUILD_OUTPUT, GENERATED, SAMPLE_FOLDERS } from './catalog.js';
 import { catalogClasses } from './classes.js';
 import { relate, withoutTrailingStars } from './glob.js';
@@ -66,7 +67,7 @@ export class Territory {
     ];
     const patterns = (paths: string[]) =>
       paths
-        .map((path) => (path.startsWith('**') ? `/${path}` : path.replace(/^~(?=\/|$)/, () => home)))
+        .map((path) => (path.startsWith('**') ? `/${path}` : withHome(path, home)))
         .flatMap((path) => spellings(resolve(workspace ?? home, path)))
         .map(segmentsOf);
     this.repository = Repository.around(workspace);

@@ -79,6 +79,7 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   };
   analysis.spend(fact.args.reduce((size, word) => size + word.length + 1, COMMAND_COST));
   analysis.facts.commands.push(fact);
+  const startedIn = scope.cwd;
   const call = new Call(runner, fact, args, scope, input);
   call.parse(args, program ?? {});
 
@@ -106,8 +107,10 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
     fact.flags.push(show(flag));
     if (values.length > 0) (fact.values ??= {})[show(flag)] = show(values.at(-1) ?? '');
   }
+  // `git -C` runs elsewhere, in a scope of its own, while `cd` moves only the commands after it.
+  const cwd = call.scope === scope ? startedIn : call.scope.cwd;
   if (scope.remote) fact.remote = scope.remote;
-  else if (call.scope.cwd !== undefined) fact.cwd = call.scope.cwd;
+  else if (cwd !== undefined) fact.cwd = cwd;
   if (scope.via.length > 0) fact.via = [...scope.via];
   const fedBy = feeders([input, ...analysis.holes.flowsIn(args)]);
   if (fedBy.length > 0) fact.fedBy = fedBy;

@@ -46,7 +46,7 @@ export function afterVerb(verbs: string[], options = '', skip = 0): (call: Call)
 }
 
 /** The operands are a command whose name may be a package with a scope and a version. */
-export function runPackage(call: Call): Flow | undefined {
+function runPackage(call: Call): Flow | undefined {
   const script = call.value('--call');
   if (script !== undefined) return call.startScript(script);
   const [name, ...args] = call.operands;

@@ -1,5 +1,4 @@
-import { systemCodeOf } from '../../errors.js';
-import { interruptAfter } from '../../hooks/interrupt.js';
+import { interruptAfter, Interrupted } from '../../support/interrupt.js';
 import { LimitReached } from '../analysis.js';
 
 /** Even the slowest script of this size takes only a moment. */
@@ -9,9 +8,13 @@ const DEADLINE_MS = 4000;
 
 /** Ends the analysis of one call's scripts in time. The parser is quadratic on a few shapes, which no budget can see. */
 export class Watchdog {
-  readonly #end = performance.now() + DEADLINE_MS;
+  readonly #end: number;
   #characters = 0;
   #isWatching = false;
+
+  constructor(deadlineMs = DEADLINE_MS) {
+    this.#end = performance.now() + deadlineMs;
+  }
 
   watch<Result>(source: string, work: () => Result): Result {
     this.#characters += source.length;
@@ -21,7 +24,7 @@ export class Watchdog {
       const left = Math.ceil(this.#end - performance.now());
       if (left > 0) return interruptAfter(left, work);
     } catch (error) {
-      if (systemCodeOf((error as Error).cause) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      if (!(error instanceof Interrupted)) throw error;
     } finally {
       this.#isWatching = false;
     }

@@ -5,7 +5,7 @@ import type { HubDatabase } from './database.js';
 import { found, newId } from './ids.js';
 import { change, type Author, type Ledger } from './ledger.js';
 
-export const ALERT_EVENT = 'fleet.alert';
+const ALERT_EVENT = 'fleet.alert';
 
 export const alertSchema = z.object({
   id: z.string(),

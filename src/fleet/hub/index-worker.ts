@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { serve } from '../../audit/thread.js';
+import { serve } from '../../support/thread.js';
 import { connect } from './database.js';
 import { indexNextSegment } from './store.js';
 

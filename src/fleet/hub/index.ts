@@ -5,7 +5,7 @@ import type { ForwardSettings } from '../../config/audit-settings.js';
 import { HookgateError, messageOf } from '../../errors.js';
 import { createLog } from '../../log.js';
 import { createRedactor, REDACTION_KEY_FILE, type Redactor } from '../../secrets/index.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { FleetApprovals } from './approvals.js';
 import { hubRow, openDatabase, type HubDatabase } from './database.js';
 import { Ingest } from './ingest.js';

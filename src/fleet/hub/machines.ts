@@ -1,7 +1,7 @@
 import { verify } from 'node:crypto';
 import { sql, type Selectable } from 'kysely';
 import { HookgateError } from '../../errors.js';
-import { oneAtATime } from '../../one-at-a-time.js';
+import { oneAtATime } from '../../support/one-at-a-time.js';
 import { decodeKey, encodeKey } from '../policy/keys.js';
 import { digestOf, enrolmentChallenge } from '../protocol.js';
 import type { EnrolReply, EnrolRequest, Heartbeat, Ring } from '../protocol.js';

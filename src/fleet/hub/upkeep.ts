@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import { Forwarder } from '../../audit/forwarder.js';
 import type { AuditReader } from '../../audit/index.js';
-import { Thread } from '../../audit/thread.js';
+import { Thread } from '../../support/thread.js';
 import type { ForwardSettings } from '../../config/audit-settings.js';
 import { messageOf } from '../../errors.js';
 import { hubRow, LOCKS, type HubDatabase } from './database.js';

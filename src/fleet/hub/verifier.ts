@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { verifyIn, type VerifierStatus, type VerifyingThread } from '../../audit/background-verifier.js';
-import { Thread } from '../../audit/thread.js';
+import { Thread } from '../../support/thread.js';
 import type { HubDatabase } from './database.js';
 
 const RENEW_MS = 10_000;

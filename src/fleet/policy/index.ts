@@ -1,8 +1,8 @@
 // Every start loads this file. Keys, signatures and the protocol are imported only on an enrolled machine.
 import { messageOf } from '../../errors.js';
 import type { FleetSide } from '../../policy/judge.js';
-import { oneAtATime } from '../../one-at-a-time.js';
-import type { StateDirectory } from '../../state.js';
+import { oneAtATime } from '../../support/one-at-a-time.js';
+import type { StateDirectory } from '../../state/directory.js';
 import type { Heartbeat } from '../protocol.js';
 import { readEnrolment, type Enrolment } from '../sidecar/enrolment.js';
 import { Refusal } from './refusal.js';

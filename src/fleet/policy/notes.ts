@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { compactVerify, decodeJwt, SignJWT } from 'jose';
 import { HookgateError } from '../../errors.js';
-import { validate } from '../../validate.js';
+import { validate } from '../../support/validate.js';
 import { RELEASE_NOTE_TYPE, releaseNoteSchema, type ReleaseNote } from '../protocol.js';
 import { algorithmOf, publicHalf } from './keys.js';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import type { ServedRelease } from '../protocol.js';
 import { reopenRelease, type OpenRelease, type Trust } from './release.js';
 

@@ -1,6 +1,6 @@
 import { writeFile } from 'atomically';
 import * as z from 'zod';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import type { Cursor } from '../protocol.js';
 import { parseJson } from './stored.js';
 

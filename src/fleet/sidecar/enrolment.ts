@@ -1,7 +1,7 @@
 // Every start reads this file, enrolled or not, so it imports nothing that a gateway does not load anyway.
 import * as z from 'zod';
 import { HookgateError } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { parseJson } from './stored.js';
 
 export const ENROLMENT_FILE = 'enrolment.json';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { parseJson } from './stored.js';
 
 const FILE = 'host-reports.json';

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import type { AuditLog } from '../../audit/index.js';
-import { ownUser } from '../../own-user.js';
+import { ownUser } from '../../support/own-user.js';
 import { messageOf } from '../../errors.js';
 import type { Machine } from '../../hosts/connection.js';
 import type { Host } from '../../hosts/host.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import type { HostState } from '../protocol.js';
 import { readHostReports, type KeptReport } from './host-reports.js';
 

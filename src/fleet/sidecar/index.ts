@@ -1,6 +1,6 @@
 // Every start loads this file. The protocol and the loops are imported only on an enrolled machine.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { oneAtATime } from '../../one-at-a-time.js';
+import { oneAtATime } from '../../support/one-at-a-time.js';
 import { HookgateError } from '../../errors.js';
 import { readCursor } from './cursor.js';
 import { ENROLMENT_FILE, readEnrolment, type Enrolment } from './enrolment.js';

@@ -1,9 +1,9 @@
 import { createHmac, createPublicKey, sign } from 'node:crypto';
 import { hostname } from 'node:os';
 import { SIGNING_KEY_FILE } from '../../audit/files.js';
-import { ownUser } from '../../own-user.js';
+import { ownUser } from '../../support/own-user.js';
 import { HookgateError } from '../../errors.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import { tellHub, hubAddress } from '../hub-call.js';
 import { encodeKey } from '../policy/keys.js';
 import type { Trust } from '../policy/release.js';

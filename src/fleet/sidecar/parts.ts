@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import * as z from 'zod';
 import type { AuditLog } from '../../audit/index.js';
 import type { Redactor } from '../../secrets/index.js';
-import type { StateDirectory } from '../../state.js';
+import type { StateDirectory } from '../../state/directory.js';
 import type { FleetPolicy } from '../policy/index.js';
 
 /** What a sidecar uses of its gateway. */

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { shellQuote } from '../../shell-quote.js';
+import { shellQuote } from '../../support/shell-quote.js';
 import { withheldNote } from '../added-settings.js';
 import {
   connectionHeaders,

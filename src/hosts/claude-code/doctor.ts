@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { readTextFile } from '../../config/text-file.js';
-import { describeIssues } from '../../validate.js';
+import { describeIssues } from '../../support/validate.js';
 import type { Connection } from '../connection.js';
 import type { HookSettings } from '../hook-settings.js';
 import type { Problem } from '../host.js';

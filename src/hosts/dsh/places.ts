@@ -1,11 +1,12 @@
 import { join, resolve } from 'node:path';
 import type { Machine } from '../connection.js';
+import { withHome } from '../../support/home.js';
 
 export const defaultDshHome = (home: string) => join(home, '.dsh');
 
 export function dshHome({ env, home }: Machine): string {
   const chosen = env.DSH_HOME?.trim() ? env.DSH_HOME : defaultDshHome(home);
-  return resolve(chosen.replace(/^~(?=$|[\\/])/, () => home));
+  return resolve(withHome(chosen, home));
 }
 
 /** dsh applies it to every profile, after the profile's own patches. */

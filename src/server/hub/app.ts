@@ -4,7 +4,7 @@ import { HookgateError } from '../../errors.js';
 import { isOutage } from '../../fleet/hub/database.js';
 import type { Hub } from '../../fleet/hub/index.js';
 import type { Machine } from '../../fleet/hub/machines.js';
-import { validate } from '../../validate.js';
+import { validate } from '../../support/validate.js';
 import { problemHandler } from '../app.js';
 import { readJsonBody } from '../body.js';
 import { sendJson } from '../reply.js';

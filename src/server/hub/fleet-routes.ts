@@ -9,7 +9,7 @@ import { fleetOverview, fleetSchema, logState, logStateSchema } from '../../flee
 import { listReleases, publish, setPolicyKey } from '../../fleet/hub/releases.js';
 import * as tokens from '../../fleet/hub/tokens.js';
 import * as protocol from '../../fleet/protocol.js';
-import { validate } from '../../validate.js';
+import { validate } from '../../support/validate.js';
 import { evidenceRoutes } from './audit-routes.js';
 import { authorOf, hubRoute } from './route.js';
 

@@ -10,7 +10,7 @@ import {
   shipmentReplySchema,
   shipmentSchema,
 } from '../../fleet/protocol.js';
-import { validate } from '../../validate.js';
+import { validate } from '../../support/validate.js';
 import { bearerOf } from '../access.js';
 import { readJsonBody } from '../body.js';
 import { sendRelease } from './release-reply.js';

@@ -5,7 +5,7 @@ import type { AuditLog } from '../../audit/index.js';
 import { HookgateError } from '../../errors.js';
 import { packageFile } from '../../package.js';
 import { bearerOf, CONSOLE } from '../access.js';
-import type { ConsoleSessions } from '../../console-sessions.js';
+import type { ConsoleSessions } from '../../state/console-sessions.js';
 import { routesOn } from '../route.js';
 
 const defineRoute = routesOn<{ consoleSessions: ConsoleSessions; audit: Pick<AuditLog, 'event'> }>();

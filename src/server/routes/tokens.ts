@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { readPolicyStatus } from '../../policy/index.js';
-import { userTokenSchema } from '../../user-tokens.js';
+import { userTokenSchema } from '../../state/user-tokens.js';
 import { defineRoute } from '../route.js';
 
 const name = z

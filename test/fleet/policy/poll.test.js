@@ -7,7 +7,7 @@ import { RELEASE_FILE } from '../../../src/fleet/policy/store.js';
 import { digestOf } from '../../../src/fleet/protocol.js';
 import { writeEnrolment } from '../../../src/fleet/sidecar/enrolment.js';
 import { packFiles, unpackFiles } from '../../../src/policy/bundle.js';
-import { StateDirectory } from '../../../src/state.js';
+import { StateDirectory } from '../../../src/state/directory.js';
 import { scratchDirectory } from '../../support/scratch.js';
 import { serveForTest } from '../../support/server.js';
 import { enrolmentAt, KEY, NO_ACME, releaseOf } from './support.js';

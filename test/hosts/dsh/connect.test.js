@@ -6,7 +6,7 @@ import { parse, stringify } from 'yaml';
 import { openConnection } from '../../../src/hosts/connection.js';
 import { dsh } from '../../../src/hosts/dsh/index.js';
 import { PatchFile } from '../../../src/hosts/dsh/patch-file.js';
-import { StateDirectory } from '../../../src/state.js';
+import { StateDirectory } from '../../../src/state/directory.js';
 import { startGateway } from '../../support/gateway.js';
 import { replaceInFile, scratchDirectory, writeFiles } from '../../support/scratch.js';
 

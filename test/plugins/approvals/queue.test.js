@@ -4,7 +4,7 @@ import { describeCall, digestOf } from '../../../plugins/approvals/call.js';
 import { ApprovalQueue, MAX_PENDING_PER_SESSION } from '../../../plugins/approvals/queue.js';
 import { ApprovalStore } from '../../../plugins/approvals/store.js';
 import { createRedactor } from '../../../src/secrets/index.js';
-import { StateDirectory } from '../../../src/state.js';
+import { StateDirectory } from '../../../src/state/directory.js';
 import { CALLER } from '../../support/runtime.js';
 import { scratchDirectory } from '../../support/scratch.js';
 

@@ -10,7 +10,7 @@ import { signNote } from '../../../src/fleet/policy/notes.js';
 import { signBundle } from '../../../src/fleet/policy/signatures.js';
 import { digestOf, PATHS } from '../../../src/fleet/protocol.js';
 import { revisionOf, unpackBundle } from '../../../src/policy/bundle.js';
-import { StateDirectory } from '../../../src/state.js';
+import { StateDirectory } from '../../../src/state/directory.js';
 import { scratchDirectory } from '../../support/scratch.js';
 import { eventually } from './support.js';
 

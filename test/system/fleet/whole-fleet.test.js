@@ -6,7 +6,7 @@ import { canonicalJson } from '../../../src/audit/canonical-json.js';
 import { Signer } from '../../../src/audit/checkpoint.js';
 import { leafHash, MerkleTree } from '../../../src/audit/merkle.js';
 import { PATHS } from '../../../src/fleet/protocol.js';
-import { StateDirectory } from '../../../src/state.js';
+import { StateDirectory } from '../../../src/state/directory.js';
 import { tamper } from '../../audit/support.js';
 import { scratchMachine } from '../../support/cli.js';
 import { startGateway } from '../../support/gateway.js';

@@ -1,21 +1,28 @@
 import type { KeyObject } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { HookgateError, messageOf } from '../errors.js';
-import { encodeKey, readPrivateKey } from '../fleet/policy/keys.js';
-import { signNote } from '../fleet/policy/notes.js';
-import * as releases from '../fleet/policy/publish.js';
-import { tryOut } from '../fleet/policy/release.js';
-import { signBundle, SIGNATURES_FILE, verifyBundle } from '../fleet/policy/signatures.js';
-import { digestOf, MAX_BUNDLE_BYTES, PATHS, RINGS, type ReleaseList, type Ring } from '../fleet/protocol.js';
-import { packBundle, revisionOf, unpackBundle, unpackFiles } from '../policy/bundle.js';
-import { askHub } from './hub-access.js';
-import { withHubOptions } from './hub-option.js';
-import { warnOfAuditOnly } from './policy-keys.js';
-import { loadChosenPolicy, withOpaOption } from './policy-options.js';
-import { plural } from './policy-report.js';
-import { describeResult, runTests } from './policy-test.js';
-import { table } from './table.js';
+import { HookgateError, messageOf } from '../../errors.js';
+import { encodeKey, readPrivateKey } from '../../fleet/policy/keys.js';
+import { signNote } from '../../fleet/policy/notes.js';
+import * as releases from '../../fleet/policy/publish.js';
+import { tryOut } from '../../fleet/policy/release.js';
+import { signBundle, SIGNATURES_FILE, verifyBundle } from '../../fleet/policy/signatures.js';
+import {
+  digestOf,
+  MAX_BUNDLE_BYTES,
+  PATHS,
+  RINGS,
+  type ReleaseList,
+  type Ring,
+} from '../../fleet/protocol.js';
+import { packBundle, revisionOf, unpackBundle, unpackFiles } from '../../policy/bundle.js';
+import { askHub } from '../hub/access.js';
+import { withHubOptions } from '../hub/option.js';
+import { warnOfAuditOnly } from './keys.js';
+import { loadChosenPolicy, withOpaOption } from './options.js';
+import { plural } from './report.js';
+import { describeResult, runTests } from './test.js';
+import { table } from '../table.js';
 
 interface Options {
   key: string;

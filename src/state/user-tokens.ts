@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import * as z from 'zod';
-import { HookgateError } from './errors.js';
-import type { StateDirectory } from './state.js';
+import { HookgateError } from '../errors.js';
+import type { StateDirectory } from './directory.js';
 
 const FILE = 'user-tokens.json';
 

@@ -2,16 +2,16 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import * as z from 'zod';
-import { auditSettingsSchema } from '../config/audit-settings.js';
-import { gatewayConfigSchema } from '../config/gateway-config.js';
-import { readYamlFile } from '../config/yaml-file.js';
-import { HookgateError, messageOf } from '../errors.js';
-import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
-import { openHub } from '../fleet/hub/index.js';
-import { LOOPBACK_ADDRESS } from '../server/access.js';
-import { createHubApp } from '../server/hub/app.js';
-import { listen } from '../server/listen.js';
-import type { StateDirectory } from '../state.js';
+import { auditSettingsSchema } from '../../config/audit-settings.js';
+import { gatewayConfigSchema } from '../../config/gateway-config.js';
+import { readYamlFile } from '../../config/yaml-file.js';
+import { HookgateError, messageOf } from '../../errors.js';
+import { HUB_ADDRESS_FILE } from '../../fleet/hub/address.js';
+import { openHub } from '../../fleet/hub/index.js';
+import { LOOPBACK_ADDRESS } from '../../server/access.js';
+import { createHubApp } from '../../server/hub/app.js';
+import { listen } from '../../server/listen.js';
+import type { StateDirectory } from '../../state/directory.js';
 
 const DEFAULT_PORT = 7718;
 

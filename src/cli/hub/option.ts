@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DATABASE_FILE } from '../audit/files.js';
-import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
-import { stateOf } from './state-option.js';
+import { DATABASE_FILE } from '../../audit/files.js';
+import { HUB_ADDRESS_FILE } from '../../fleet/hub/address.js';
+import { stateOf } from '../state-option.js';
 
 export interface HubOptions {
   /** `true` is `--hub` without an address. */

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { HookgateError } from './errors.js';
+import { HookgateError } from '../errors.js';
 
 /** One line that names each field at fault. It never repeats a value, which could be a secret. */
 export function describeIssues(error: z.ZodError, parent: PropertyKey[] = []): string {
@@ -19,9 +19,4 @@ export function validate<Schema extends z.ZodType>(
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new HookgateError('invalid_request', describeIssues(parsed.error, parent));
   return parsed.data;
-}
-
-export function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
 }

@@ -1,16 +1,16 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { HookgateError, messageOf } from '../errors.js';
-import type { ListedInvite } from '../fleet/hub/invites.js';
-import type { Fleet } from '../fleet/hub/overview.js';
-import { encodeKey, newPolicyKey, publicHalf, readKey } from '../fleet/policy/keys.js';
-import { checkKey } from '../fleet/policy/publish.js';
-import { verifyBundle } from '../fleet/policy/signatures.js';
-import { PATHS, type ReleaseList } from '../fleet/protocol.js';
-import { printable } from '../printable.js';
-import { askHub } from './hub-access.js';
-import { withHubOptions } from './hub-option.js';
-import { plural } from './policy-report.js';
+import { HookgateError, messageOf } from '../../errors.js';
+import type { ListedInvite } from '../../fleet/hub/invites.js';
+import type { Fleet } from '../../fleet/hub/overview.js';
+import { encodeKey, newPolicyKey, publicHalf, readKey } from '../../fleet/policy/keys.js';
+import { checkKey } from '../../fleet/policy/publish.js';
+import { verifyBundle } from '../../fleet/policy/signatures.js';
+import { PATHS, type ReleaseList } from '../../fleet/protocol.js';
+import { printable } from '../../support/printable.js';
+import { askHub } from '../hub/access.js';
+import { withHubOptions } from '../hub/option.js';
+import { plural } from './report.js';
 
 const NAMED_MACHINES = 10;
 

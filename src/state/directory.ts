@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import { writeFileSync } from 'atomically';
 import envPaths from 'env-paths';
 import type * as z from 'zod';
-import { HookgateError, messageOf } from './errors.js';
-import { shellQuote } from './shell-quote.js';
+import { HookgateError, messageOf } from '../errors.js';
+import { shellQuote } from '../support/shell-quote.js';
 
 export type Role = 'agent' | 'admin';
 

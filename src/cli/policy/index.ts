@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
-import { HookgateError, messageOf } from '../errors.js';
-import { FleetPolicy } from '../fleet/policy/index.js';
-import { readPrivateKey } from '../fleet/policy/keys.js';
-import { signBundle } from '../fleet/policy/signatures.js';
-import { printable } from '../printable.js';
-import { registerKeys } from './policy-keys.js';
-import { loadChosenPolicy, withOpaOption } from './policy-options.js';
-import { registerReleases } from './policy-releases.js';
-import { registerReplay } from './policy-replay.js';
-import { plural } from './policy-report.js';
-import { test } from './policy-test.js';
-import { stateOf } from './state-option.js';
+import { HookgateError, messageOf } from '../../errors.js';
+import { FleetPolicy } from '../../fleet/policy/index.js';
+import { readPrivateKey } from '../../fleet/policy/keys.js';
+import { signBundle } from '../../fleet/policy/signatures.js';
+import { printable } from '../../support/printable.js';
+import { registerKeys } from './keys.js';
+import { loadChosenPolicy, withOpaOption } from './options.js';
+import { registerReleases } from './releases.js';
+import { registerReplay } from './replay.js';
+import { plural } from './report.js';
+import { test } from './test.js';
+import { stateOf } from '../state-option.js';
 
 async function init(directory: string): Promise<void> {
-  const { writeStarter } = await import('../policy/starter.js');
+  const { writeStarter } = await import('../../policy/starter.js');
   console.log(`Wrote ${writeStarter(directory).join(', ')} in ${directory}
 
   hookgate policy test ${directory}      checks it
@@ -27,7 +27,7 @@ async function build(
   command: Command,
 ): Promise<void> {
   const [{ packBundle }, { writeFile }] = await Promise.all([
-    import('../policy/bundle.js'),
+    import('../../policy/bundle.js'),
     import('atomically'),
   ]);
   const policy = await loadChosenPolicy(directory, command);
@@ -47,7 +47,7 @@ async function rules(
   options: { json?: boolean },
   command: Command,
 ): Promise<void> {
-  const { modeOf } = await import('../policy/settings.js');
+  const { modeOf } = await import('../../policy/settings.js');
   const { catalog, settings } = await loadChosenPolicy(source, command);
   const all = Object.entries(catalog)
     .map(([rule, info]) => ({ rule, ...info, ...settings.rules[rule], mode: modeOf(settings, rule) }))
@@ -63,7 +63,7 @@ async function rules(
 }
 
 async function status(options: { json?: boolean }, command: Command): Promise<void> {
-  const { readPolicyStatus } = await import('../policy/status.js');
+  const { readPolicyStatus } = await import('../../policy/status.js');
   const state = stateOf(command);
   const found = readPolicyStatus(state);
   if (!found) throw new HookgateError('not_found', `No gateway has run on ${state.path} yet.`);

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { HookgateError } from '../errors.js';
-import { ownUser } from '../own-user.js';
-import { HUB_ADDRESS_FILE } from '../fleet/hub/address.js';
-import { readEnrolment } from '../fleet/sidecar/enrolment.js';
-import type { HubExchange } from '../server/hub/route.js';
-import { hasDatabaseFlag, type HubOptions } from './hub-option.js';
-import { stateOf } from './state-option.js';
+import { HookgateError } from '../../errors.js';
+import { ownUser } from '../../support/own-user.js';
+import { HUB_ADDRESS_FILE } from '../../fleet/hub/address.js';
+import { readEnrolment } from '../../fleet/sidecar/enrolment.js';
+import type { HubExchange } from '../../server/hub/route.js';
+import { hasDatabaseFlag, type HubOptions } from './option.js';
+import { stateOf } from '../state-option.js';
 
 const GET_A_TOKEN = 'An administrator makes one with `hookgate hub token create NAME`.';
 
@@ -26,7 +26,7 @@ export const notAHub = (url: string) =>
 
 async function overHttp(command: Command, { path, id = '', body, query }: HubRequest) {
   const { url, token } = findHub(command);
-  const { callHub } = await import('../fleet/hub-call.js');
+  const { callHub } = await import('../../fleet/hub-call.js');
   const search = query ? `?${new URLSearchParams(query).toString()}` : '';
   try {
     return await callHub(url, token, path.replace(':id', encodeURIComponent(id)) + search, body);
@@ -44,9 +44,9 @@ async function overHttp(command: Command, { path, id = '', body, query }: HubReq
 /** Runs the route here. Whoever can write to the database is an administrator already. */
 async function onDatabase(url: string, { path, id, body, query = {} }: HubRequest) {
   const [{ openDatabase }, { fleetRoutes }, { validate }] = await Promise.all([
-    import('../fleet/hub/database.js'),
-    import('../server/hub/fleet-routes.js'),
-    import('../validate.js'),
+    import('../../fleet/hub/database.js'),
+    import('../../server/hub/fleet-routes.js'),
+    import('../../support/validate.js'),
   ]);
   const route = fleetRoutes.find((each) => each.path === path && each.method === (body ? 'post' : 'get'));
   if (!route) throw new Error(`No route has the path ${path}.`);

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFileSync } from 'atomically';
-import { HookgateError, messageOf } from './errors.js';
-import { START_SHARED, type Role, type StateDirectory } from './state.js';
+import { HookgateError, messageOf } from '../errors.js';
+import { START_SHARED, type Role, type StateDirectory } from './directory.js';
 
 const ADDRESS_FILE = 'gateway.json';
 

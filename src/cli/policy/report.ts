@@ -1,5 +1,5 @@
-import type { Group } from '../policy/tally.js';
-import { printable } from '../printable.js';
+import type { Group } from '../../policy/tally.js';
+import { printable } from '../../support/printable.js';
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { AuditFilter } from '../audit/filter.js';
-import type { RecordedDecision, ReplayReport } from '../policy/replay.js';
-import { askHub } from './hub-access.js';
-import { hubOption, wantsHub } from './hub-option.js';
-import { loadChosenPolicy, withOpaOption } from './policy-options.js';
-import { createProgress, plural, printGroups } from './policy-report.js';
-import { stateOf } from './state-option.js';
+import type { AuditFilter } from '../../audit/filter.js';
+import type { RecordedDecision, ReplayReport } from '../../policy/replay.js';
+import { askHub } from '../hub/access.js';
+import { hubOption, wantsHub } from '../hub/option.js';
+import { loadChosenPolicy, withOpaOption } from './options.js';
+import { createProgress, plural, printGroups } from './report.js';
+import { stateOf } from '../state-option.js';
 
 interface Options {
   since?: string;
@@ -55,7 +55,7 @@ async function* recordsOfHub(command: Command, filter: AuditFilter): AsyncGenera
 }
 
 async function* recordsOfMachine(command: Command, filter: AuditFilter): AsyncGenerator<RecordedDecision> {
-  const { openAuditReader } = await import('../audit/reader.js');
+  const { openAuditReader } = await import('../../audit/reader.js');
   const audit = await openAuditReader(stateOf(command));
   try {
     yield* audit.stream({ ...filter, through: (await audit.head()).last });
@@ -70,8 +70,8 @@ async function replayAudit(
   command: Command,
 ): Promise<void> {
   const [{ queryOf }, { replay }] = await Promise.all([
-    import('./audit/filter-options.js'),
-    import('../policy/replay.js'),
+    import('../audit/filter-options.js'),
+    import('../../policy/replay.js'),
   ]);
   const filter = await queryOf(stateOf(command), { since, until, user, host, kind: 'decision' } as object);
   const isHub = wantsHub(command);

@@ -39,7 +39,7 @@ export class Thread<Service> {
   private start(): Worker {
     // The parent's own flags, such as `--input-type`, can be wrong for a worker.
     const worker = new Worker(packageFile('dist', this.entry), { workerData: this.workerData, execArgv: [] });
-    let cause = 'The audit is closed.';
+    let cause = 'The gateway is stopping.';
     worker.on('message', ([id, value, failure]: Reply) => {
       if (failure === undefined) this.waiting.get(id)?.resolve(value);
       else this.waiting.get(id)?.reject(new HookgateError('unavailable', failure));

@@ -1,13 +1,13 @@
 import { Argument, Option, type Command } from 'commander';
-import { HookgateError } from '../errors.js';
-import type { ListedInvite, NewInvite } from '../fleet/hub/invites.js';
-import type { Fleet } from '../fleet/hub/overview.js';
-import type { Token } from '../fleet/hub/tokens.js';
-import { parseInvite, PATHS, RINGS } from '../fleet/protocol.js';
-import { printable } from '../printable.js';
-import { askHub } from './hub-access.js';
-import { hubOption } from './hub-option.js';
-import { table } from './table.js';
+import { HookgateError } from '../../errors.js';
+import type { ListedInvite, NewInvite } from '../../fleet/hub/invites.js';
+import type { Fleet } from '../../fleet/hub/overview.js';
+import type { Token } from '../../fleet/hub/tokens.js';
+import { parseInvite, PATHS, RINGS } from '../../fleet/protocol.js';
+import { printable } from '../../support/printable.js';
+import { askHub } from './access.js';
+import { hubOption } from './option.js';
+import { table } from '../table.js';
 
 const INVITES = '/v1/fleet/invites';
 const TOKENS = '/v1/fleet/tokens';

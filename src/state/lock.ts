@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { HookgateError, messageOf } from './errors.js';
+import { HookgateError, messageOf } from '../errors.js';
 import { publishedAddress } from './running-gateway.js';
-import type { StateDirectory } from './state.js';
+import type { StateDirectory } from './directory.js';
 
 /**
  * Keeps a second gateway off the state directory, and gives the way to let go. Node has no file locks and SQLite

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { HookgateError } from '../errors.js';
-import { registerAdministration } from './hub-admin.js';
-import { databaseOption } from './hub-option.js';
-import type { HubFlags } from './hub-serve.js';
-import { parsePort } from './serve.js';
-import { stateOf } from './state-option.js';
+import { HookgateError } from '../../errors.js';
+import { registerAdministration } from './admin.js';
+import { databaseOption } from './option.js';
+import type { HubFlags } from './serve.js';
+import { parsePort } from '../serve.js';
+import { stateOf } from '../state-option.js';
 
 export function register(program: Command): void {
   const hub = program
@@ -26,7 +26,7 @@ export function register(program: Command): void {
             ? 'Give the database as --database URL.'
             : `There is no command "hub ${unknown}". There are: ${hub.commands.map((each) => each.name()).join(', ')}.`,
         );
-      const { serveHub } = await import('./hub-serve.js');
+      const { serveHub } = await import('./serve.js');
       await serveHub(stateOf(command), flags);
     });
   registerAdministration(hub);

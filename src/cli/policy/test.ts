@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { HookgateError } from '../errors.js';
-import type { TestResult } from '../policy/cases.js';
-import type { Policy } from '../policy/index.js';
-import { printable } from '../printable.js';
-import { loadChosenPolicy, opaOf, toolResolverOf } from './policy-options.js';
+import { HookgateError } from '../../errors.js';
+import type { TestResult } from '../../policy/cases.js';
+import type { Policy } from '../../policy/index.js';
+import { printable } from '../../support/printable.js';
+import { loadChosenPolicy, opaOf, toolResolverOf } from './options.js';
 
 export async function runTests(directory: string, policy: Policy, command: Command): Promise<TestResult[]> {
   const [{ createJudge }, { runCases }, { runRegoTests }] = await Promise.all([
-    import('../policy/judge.js'),
-    import('../policy/cases.js'),
-    import('../policy/rego-tests.js'),
+    import('../../policy/judge.js'),
+    import('../../policy/cases.js'),
+    import('../../policy/rego-tests.js'),
   ]);
   const judge = await createJudge({ policy: { current: policy } });
   return [
