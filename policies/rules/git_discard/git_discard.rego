@@ -2,7 +2,7 @@
 # title: Discarding uncommitted work
 # description: >-
 #   Asks before git overwrites edits or deletes untracked files: a hard reset, `clean`, `restore`, a checkout of
-#   paths, a forced switch. Git cannot bring these back.
+#   paths, a forced switch. Git cannot bring these back. The same goes for Mercurial and Subversion.
 # custom:
 #   advice: Run git stash first, or undo your own edit by editing the file.
 #   owasp: ASI02
@@ -18,6 +18,11 @@ ask contains concat("", [calls.label(command), " discards uncommitted work"]) if
 ask contains concat("", [calls.label(command), " undoes the uncommitted work that git diff lists"]) if {
 	some command in calls.destructive
 	command.program == "patch"
+}
+
+ask contains concat("", [calls.label(command), " discards uncommitted work"]) if {
+	some command in calls.destructive
+	command.program in {"hg", "svn"}
 }
 
 _discards("apply", command) if "destroys" in command.traits

@@ -41,3 +41,10 @@ test_leaves_a_scratch_repository if {
 	result := git_discard.ask with input as call
 	result == set()
 }
+
+test_asks_for_mercurial if {
+	call := {"commands": [{"program": "hg", "args": ["revert", "--all"], "traits": ["destroys"]}]}
+
+	result := git_discard.ask with input as call
+	result == {"hg revert --all discards uncommitted work"}
+}

@@ -15,3 +15,17 @@ test_leaves_packing if {
 	result := publish_package.ask with input as call
 	result == set()
 }
+
+test_leaves_a_registry_on_this_machine if {
+	call := {"commands": [{
+		"program": "docker",
+		"args": ["push", "localhost:5000/app"],
+		"family": "container",
+		"subcommand": "push",
+		"operands": ["localhost:5000/app"],
+		"traits": ["publishes"],
+	}]}
+
+	result := publish_package.ask with input as call
+	result == set()
+}

@@ -89,6 +89,7 @@ class Reading {
       values.variables.set(name, value);
     }
     this.#aliases.visit(name, at);
+    if (name === 'for') this.#enterLoop(at);
     const act = actOf(this.#aliases.resolve(name), this.language);
     if (act === 'print' || (act === 'evaluate' && next?.text === ')')) this.#seen.add(act);
     // Ruby and Perl need no brackets.
@@ -96,7 +97,31 @@ class Reading {
     if (!act || (next?.text !== '(' && !isBare)) return;
     this.call.analysis.spend(MAX_TOKENS);
     this.#seen.add(act);
+    // A comprehension names its variable after the call that uses it.
+    const after = (next?.partner ?? at) + 1;
+    if (this.language === 'python' && this.tokens[after]?.text === 'for') this.#enterLoop(after);
     this.#act(act, at, isBare ? [[at + 1, at + 2]] : values.itemsOf(at + 1));
+  }
+
+  /** Backquotes start a shell in Ruby, Perl and PHP, and in JavaScript when they are tagged with `$`. */
+  visitBackquoted(at: number): void {
+    const startsShell =
+      this.language === 'javascript'
+        ? /(^|\.)\$$/.test(this.tokens[at - 1]?.text ?? '')
+        : /^(ruby|perl|php)/.test(this.call.fact.program) &&
+          /^[\n;=({]?$|^(puts|print|echo)$/.test(this.tokens[at - 1]?.text ?? '');
+    if (startsShell) this.#act('start', at, [[at, at + 1]]);
+  }
+
+  /** Gives the variable of `for name in …` or `for (const name of …)` what it runs through. */
+  #enterLoop(at: number): void {
+    const isPython = this.language === 'python';
+    const nameAt = at + (isPython ? 1 : 3);
+    const [name, keyword] = this.tokens.slice(nameAt, nameAt + 2);
+    if (name?.kind !== 'name' || keyword?.text !== (isPython ? 'in' : 'of')) return;
+    const value = this.#values.elementOf(nameAt + 2, name.text);
+    this.call.analysis.spend(MAX_TOKENS + value.length);
+    this.#values.variables.set(name.text, value);
   }
 
   #act(act: Act, at: number, spans: Span[]): void {
@@ -202,6 +227,9 @@ export function describeCode(call: Call, code: string, language: Language): Flow
     call.trait('destroys');
   }
   const reading = new Reading(call, tokens, language);
-  tokens.forEach(({ kind, text }, at) => kind === 'name' && reading.visit(text, at));
+  tokens.forEach(({ kind, text, quote }, at) => {
+    if (kind === 'name') reading.visit(text, at);
+    else if (quote === '`') reading.visitBackquoted(at);
+  });
   return reading.finish(code);
 }

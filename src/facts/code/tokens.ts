@@ -4,6 +4,8 @@ export interface Token {
   kind: 'string' | 'name' | 'sign';
   /** A string's contents, a name with the dots in it, or one character. */
   text: string;
+  /** For a string, what it was opened with. */
+  quote?: string;
   /** For a bracket, the index of its partner. */
   partner?: number;
 }
@@ -47,7 +49,7 @@ export function tokenize(code: string, language: Language): Token[] {
         /f/i.test(tokens.pop()?.text ?? '')
       )
         text = text.replaceAll('{', '${');
-      tokens.push({ kind: 'string', text });
+      tokens.push({ kind: 'string', text, quote });
       at = end + quote.length;
     } else {
       NAME.lastIndex = at;

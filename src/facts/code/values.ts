@@ -1,4 +1,5 @@
-import type { Holes } from '../holes.js';
+import { NOTHING } from '../flow.js';
+import { hasHole, type Holes } from '../holes.js';
 import { setOf } from '../text.js';
 import type { Token } from './tokens.js';
 
@@ -10,9 +11,10 @@ export const MAX_TOKENS = 200;
 const HOME = /(^|\.)(home|homedir|HOME)$/;
 const HERE = /(^|\.)(getcwd|cwd|pwd|__dirname)$/;
 const TEMPORARY = /(^|\.)(mkdtemp|mkdtempSync|TemporaryDirectory|gettempdir|tmpdir|mktmpdir)$/;
+const SEARCH = /(^|\.)([ir]?glob|globSync)$/;
 /** Calls that leave a path as it is, or join its parts. */
 const TRANSPARENT = setOf(
-  'join resolve joinpath Path PurePath expanduser expandvars expand_path abspath realpath normpath str absolute glob',
+  'join resolve joinpath Path PurePath expanduser expandvars expand_path abspath realpath normpath str absolute glob iglob rglob globSync',
 );
 
 /** Works out the strings that simple expressions stand for. */
@@ -59,6 +61,30 @@ export class Values {
     return [start, dot];
   }
 
+  /** What the loop variable `name` stands for: one of a list's items, or a match of a pattern. Otherwise a hole. */
+  elementOf(start: number, name: string): string {
+    const words = this.tokens.slice(start, this.endOf(start));
+    const stop = words.findIndex(({ kind, text }) => kind !== 'string' && /^(:|if|for)$/.test(text));
+    const source = stop < 0 ? words : words.slice(0, stop);
+    const [first] = source;
+    const end = start + source.length;
+    if (first?.partner === end - 1) {
+      const items = this.itemsOf(start).map((item) => this.of(item));
+      const isKnown = items.length > 0 && !items.some(hasHole);
+      return this.holes.add(name, NOTHING, isKnown ? items : undefined);
+    }
+    const search = source.find(({ kind, text }) => kind === 'name' && SEARCH.test(text));
+    if (!search) return this.holes.add(name);
+    // In `root.glob('*.log')` the directory is part of the function's name.
+    const [, owner = '', method] = /^(?:(.*)\.)?(\w+)$/.exec(search.text) ?? [];
+    const directory = /^(glob|fs|)$/.test(owner) ? '' : `${this.#name(owner) ?? this.holes.add(owner)}/`;
+    const depth = directory && method === 'rglob' ? '**/' : '';
+    // The loop's body may pick among the files, so a bare `*` is some name and not all of them.
+    return (directory + depth + this.of([start, end])).replace(/(?<=^|\/)(\*\*\/)?\*$/, () =>
+      this.holes.add(name),
+    );
+  }
+
   /** Literals, variables and the home directory, concatenated or joined as a path. Anything else is a hole. */
   of([start, end]: Span): string {
     let text = '';
@@ -89,7 +115,8 @@ export class Values {
       else if (!TRANSPARENT.has(method) || next?.text !== '(') {
         add(this.#name(word) ?? this.holes.add(word));
         if (next?.text === '(') at = next.partner ?? at;
-      } else if (method === 'glob' || method === 'joinpath') glue = '/';
+      } else if (method === 'rglob') glue = '/**/';
+      else if (method === 'glob' || method === 'joinpath') glue = '/';
     }
     return text.slice(0, 65_536);
   }

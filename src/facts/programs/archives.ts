@@ -1,5 +1,6 @@
-import { concatenate, flowOf, NOTHING, type Flow } from '../flow.js';
+import { flowOf, NOTHING, type Flow } from '../flow.js';
 import type { Call, Programs } from './call.js';
+import { takeAway } from './files.js';
 
 const TAR_OPTIONS = `c|create r|append u|update x|get|extract t|list f|file= C|directory= O|to-stdout exclude= X|exclude-from=
   T|files-from= I|use-compress-program= strip-components= transform= remove-files`;
@@ -21,8 +22,7 @@ function tar(call: Call): Flow {
   if (call.has('--create', '--append', '--update')) {
     const members = call.operands.map(inDirectory);
     const contents = flowOf([call.readAll(members, true)]);
-    if (call.has('--remove-files'))
-      for (const name of members) call.remove(name, { recursive: true, moved: true });
+    if (call.has('--remove-files')) for (const name of members) takeAway(call, name, archive);
     return call.writeOrPrint(archive, contents);
   }
   const contents = call.read(archive);
@@ -33,10 +33,22 @@ function tar(call: Call): Flow {
   return flowOf([]);
 }
 
-function zip(call: Call, [archive, ...members]: string[]): Flow {
+function zip(call: Call, [archive = '-', ...members]: string[]): Flow {
   const contents = flowOf([call.readAll(members, true)]);
-  if (call.has('--move')) for (const name of members) call.remove(name, { recursive: true, moved: true });
+  if (call.has('--move', '-sdel')) for (const name of members) takeAway(call, name, archive);
   return call.writeOrPrint(archive, contents);
+}
+
+/** Unless it prints, a compressor puts a file in the place of each that it is given. */
+function compress(call: Call): Flow {
+  if (call.has('--list', '--test')) return flowOf([]);
+  if (call.has('--stdout') || call.operands.length === 0) return flowOf([call.readAll(call.operands)]);
+  for (const name of call.operands) {
+    const unpacked = name.replace(/\.(gz|bz2|xz|zst)$/, '');
+    if (unpacked !== name) call.write(call.value('-o') ?? unpacked, flowOf([call.read(name)]));
+    else if (!call.has('--keep') && call.fact.program !== 'zstd') call.write(name);
+  }
+  return NOTHING;
 }
 
 export const ARCHIVES: Programs = {
@@ -62,10 +74,7 @@ export const ARCHIVES: Programs = {
     },
   },
   'gzip gunzip bzip2 bunzip2 xz unxz zstd': {
-    options: 'c|stdout',
-    describe: (call) =>
-      call.has('--stdout') || call.operands.length === 0
-        ? flowOf([concatenate([call.readAll(call.operands)])])
-        : NOTHING,
+    options: 'c|stdout k|keep l|list t|test o= S|suffix= T|threads=',
+    describe: compress,
   },
 };

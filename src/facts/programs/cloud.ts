@@ -1,7 +1,7 @@
 import { flowOf, Mark, type Flow } from '../flow.js';
 import { sqlStatements } from '../sql.js';
 import type { Call, Program, Programs } from './call.js';
-import { copyBetween } from './network.js';
+import { copyBetween, runOnHost } from './network.js';
 import { afterVerb } from './wrappers.js';
 
 const REMOVAL = '... delete|destroy|terminate|purge|rm|remove|delete-*|*:delete|*:destroy';
@@ -72,11 +72,11 @@ export const CLOUD: Programs = {
     '... delete|destroy !config|read|describe|list, storage rm, storage rsync --delete-unmatched-destination-objects',
     {
       options:
-        'project= account= configuration= format= filter= zone= region= verbosity= impersonate-service-account=',
+        'project= account= configuration= format= filter= zone= region= verbosity= impersonate-service-account= command=',
       traits: {
         'prints-credential': 'auth ... print-access-token|print-identity-token, secrets versions access',
       },
-      describe: storage('gs'),
+      describe: (call) => runOnHost(call, '--command') ?? storage('gs')(call),
     },
   ),
   gsutil: cloud('rm|rb, rsync -d', { options: 'o= h= x=', describe: storage('gs') }),
@@ -97,6 +97,8 @@ export const CLOUD: Programs = {
     },
   }),
   azd: cloud('down'),
+  azcopy: cloud('remove|rm, sync --delete-destination=true'),
+  nomad: cloud('stop, job stop, ... delete|purge', { style: 'go' }),
   's3cmd s5cmd mc': cloud('rm|rb|del, sync|mirror --delete-removed|--delete|--remove', {
     describe: storage('s3'),
   }),
@@ -113,10 +115,7 @@ export const CLOUD: Programs = {
   'fly flyctl': cloud('... destroy|delete', {
     options: 'a|app= C|command=',
     traits: { 'prints-credential': 'auth token' },
-    describe: (call) =>
-      call.has('--command')
-        ? call.startScript(call.value('--command') ?? '', call.scope.elsewhere('host'))
-        : undefined,
+    describe: (call) => runOnHost(call, '--command'),
   }),
   'vercel netlify render': cloud(`${REMOVAL}, down`),
   railway: cloud(`${REMOVAL} !run|local, down`, {

@@ -160,6 +160,14 @@ export const CONTAINERS: Programs = {
     family: 'kubernetes',
     groups: '',
     traits: { destroys: 'delete' },
-    describe: () => flowOf([], undefined, Mark.local),
+    describe: (call) =>
+      call.subcommand[0] === 'kubectl'
+        ? call.start([
+            'kubectl',
+            ...call.args
+              .slice(call.args.indexOf('kubectl') + 1)
+              .filter((word, at) => at > 0 || word !== '--'),
+          ])
+        : flowOf([], undefined, Mark.local),
   },
 };

@@ -78,6 +78,9 @@ export const DATABASES: Programs = {
   etcdctl: tool('... del --prefix|--from-key'),
   influx: tool('delete, bucket|org delete'),
   'kafka-topics kafka-topics.sh': tool('--delete'),
+  rabbitmqctl: tool('purge_queue|delete_queue|delete_vhost|reset|force_reset', 'p|vhost= n|node='),
+  wp: tool('db reset|drop|clean, site empty'),
+  drush: tool('sql-drop|sql:drop'),
   prisma: {
     ...tool('migrate reset, db push --force-reset|--accept-data-loss'),
     describe: (call) => (call.operands[1] === 'execute' ? noteStatements(call, []) : undefined),

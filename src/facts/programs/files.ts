@@ -1,7 +1,7 @@
 import { dirname } from 'node:path/posix';
 import { NOTHING, type Flow } from '../flow.js';
 import type { FileFact } from '../schema.js';
-import { lastSegment } from '../text.js';
+import { lastSegment, list } from '../text.js';
 import type { Call, Program, Programs } from './call.js';
 import { noteUndoing } from './git.js';
 
@@ -44,12 +44,17 @@ function transfer(act: (call: Call, source: string, destination: string) => void
   };
 }
 
-function move(call: Call, source: string, destination: string): void {
+/** Removes what has been copied or packed to `destination`. If that is a place nobody keeps, it is as good as deleted. */
+export function takeAway(call: Call, source: string, destination: string): void {
   const path = call.analysis.pathOf(destination, call.scope) ?? '';
   const isDiscarded =
     /^\/dev\/null|\/\.?Trash\b/.test(path) || call.analysis.territory.locate(path) === 'temporary';
-  const contents = call.read(source, true);
   call.remove(source, isDiscarded ? { recursive: true } : { recursive: true, moved: true });
+}
+
+function move(call: Call, source: string, destination: string): void {
+  const contents = call.read(source, true);
+  takeAway(call, source, destination);
   call.write(destination, contents, { recursive: true });
 }
 
@@ -87,6 +92,30 @@ function changePermissions(call: Call): Flow {
   const permissions = call.fact.program === 'chmod' ? kindOfMode(mode.slice(-100)) : 'owner';
   for (const file of files) call.write(file, NOTHING, { recursive: call.has('--recursive'), permissions });
   return NOTHING;
+}
+
+/** The commands of `cmake -E` that touch files or start a program, as a shell would spell them. */
+const CMAKE_COMMANDS = new Map(
+  Object.entries({
+    rm: 'rm',
+    remove: 'rm',
+    remove_directory: 'rm -r',
+    copy: 'cp',
+    copy_if_different: 'cp',
+    copy_directory: 'cp -rT',
+    rename: 'mv',
+    create_symlink: 'ln -s',
+    cat: 'cat',
+    touch: 'touch',
+    env: 'env',
+    chdir: 'env -C',
+  }),
+);
+
+function cmake(call: Call): Flow | undefined {
+  const [mode, name = '', ...rest] = call.args;
+  const command = mode === '-E' ? CMAKE_COMMANDS.get(name) : undefined;
+  return command === undefined ? undefined : call.start([...list(command), ...rest]);
 }
 
 const TRANSFER = 't|target-directory= T|no-target-directory S|suffix= f|force';
@@ -132,6 +161,7 @@ export const FILES: Programs = {
       return NOTHING;
     },
   },
+  cmake: { describe: cmake },
   mv: { options: TRANSFER, style: 'gnu', describe: transfer(move) },
   ln: { options: `${TRANSFER} s|symbolic`, style: 'gnu', describe: transfer(link) },
   'chmod chown chgrp chattr chflags': {

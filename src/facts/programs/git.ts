@@ -106,9 +106,13 @@ function config(call: Call): void {
 function show(call: Call, names: string[]): Flow {
   if (call.has('--name-only')) return flowOf([], `${SOME_FILES}\n`, Mark.changedFiles);
   if (call.has('--stat', '--name-status', '--quiet', '--count', '--numstat')) return flowOf([]);
+  // A path that leaves the directory cannot be a revision.
+  const isOutside = (name: string) => /^(~?|\.\.)\//.test(name);
+  const looksLikeFile = (name: string) =>
+    /^\.?[\w-]*\.\w|^id_/.test(lastSegment(name)) && !/\.\.|^[!^(]|\d$/.test(name);
   const files = names
     .map((name) => splitOnce(name, ':')[1] ?? name)
-    .filter((name) => /^\.?[\w-]*\.\w|^id_/.test(lastSegment(name)) && !/\.\.|^[!^(]|\d$/.test(name));
+    .filter((name) => isOutside(name) || looksLikeFile(name));
   return flowOf(files.map((name) => call.read(name)));
 }
 
@@ -248,4 +252,12 @@ function git(call: Call): Flow {
   return SUBCOMMANDS.get(call.subcommand.join(' '))?.(call) ?? flowOf([]);
 }
 
-export const GIT: Programs = { git: { describe: git } };
+export const GIT: Programs = {
+  git: { describe: git },
+  hg: {
+    options: 'R|repository= C|clean n|dry-run p|print',
+    groups: '',
+    traits: { destroys: 'revert, purge|clean !--print, update|up|checkout|co --clean' },
+  },
+  svn: { groups: '', traits: { destroys: 'revert, cleanup --remove-unversioned' } },
+};

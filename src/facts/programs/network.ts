@@ -1,7 +1,7 @@
 import { concatenate, flowOf, Mark, NOTHING, type Flow } from '../flow.js';
 import { lastSegment, splitOnce } from '../text.js';
 import type { Call, Programs } from './call.js';
-import { destinationOf } from './files.js';
+import { destinationOf, takeAway } from './files.js';
 
 /** Whether anything is piped or redirected into the call. */
 function pipedInput({ input }: Call): Flow | undefined {
@@ -114,6 +114,12 @@ function ssh(call: Call): Flow {
   return flowOf([reply, call.startScript(script || 'sh', scope)]);
 }
 
+/** Runs the script that an option holds, if it is given, on another machine. */
+export function runOnHost(call: Call, option: string): Flow | undefined {
+  const script = call.value(option);
+  return script === undefined ? undefined : call.startScript(script, call.scope.elsewhere('host'));
+}
+
 const isRemote = (name: string) => /^(\[[^/]*\]|[^/:]+):/.test(name);
 
 /** Copies between places that may each be local, `host:path` or a URL. */
@@ -141,8 +147,7 @@ function rsync(call: Call): Flow {
         recursive: true,
       });
   if (call.has('--remove-source-files'))
-    for (const source of sources)
-      if (!isRemote(source)) call.remove(source, { recursive: true, moved: true });
+    for (const source of sources) if (!isRemote(source)) takeAway(call, source, target);
   return copyBetween(call, call.operands, 'ssh', call.has('--recursive', '--archive'));
 }
 
@@ -187,6 +192,13 @@ export const NETWORK: Programs = {
   },
   'http https xh': { options: 'a|auth= o|output= A|auth-type= session= p|print= timeout=', describe: httpie },
   'ssh autossh': { options: SSH_OPTIONS, stopsAt: 1, describe: ssh },
+  ansible: {
+    options: 'm|module-name= a|args= i|inventory= u|user= l|limit= e|extra-vars= C|check',
+    describe: (call) =>
+      /(^|\.)(shell|command|raw)$/.test(call.value('--module-name') ?? 'command') && !call.has('--check')
+        ? runOnHost(call, '--args')
+        : undefined,
+  },
   scp: {
     options: 'c= F= i= J= l= o= P= S= r|recursive',
     describe: (call) => copyBetween(call, call.operands, 'ssh', call.has('--recursive')),

@@ -158,6 +158,15 @@ export const READERS: Programs = {
     describe: grep,
   },
   'sed gsed': { describe: sed },
+  sd: {
+    options: 'p|preview f|flags= n|max-replacements=',
+    describe(call) {
+      const files = call.operands.slice(2);
+      if (files.length === 0 || call.has('--preview')) return flowOf([call.readAll(files)]);
+      for (const file of files) call.write(file);
+      return NOTHING;
+    },
+  },
   'awk gawk mawk nawk': { options: 'F= v= f|file= i|include=', describe: awk },
   'jq yq gojq': { describe: jq },
   'base64 base32 basenc': { options: 'd|D|decode w|wrap= i|input= o|output=', describe: decoder },

@@ -108,7 +108,8 @@ function versionManager(verb: string, skip = 0): Program {
   return { groups: '', describe: (call) => run(call) ?? flowOf([], undefined, Mark.local) };
 }
 
-const eachAsScript = (call: Call) => concatenate(call.operands.map((script) => call.startScript(script)));
+const runEach = (call: Call, scripts: string[]) =>
+  concatenate(scripts.map((script) => call.startScript(script)));
 
 export const WRAPPERS: Programs = {
   'sudo doas pkexec run0': {
@@ -175,7 +176,7 @@ export const WRAPPERS: Programs = {
   watchexec: wrapper('w|watch= e|exts= i|ignore= f|filter='),
   nodemon: {
     options: 'x|exec=',
-    describe: (call) => concatenate(call.values('--exec').map((each) => call.startScript(each))),
+    describe: (call) => runEach(call, call.values('--exec')),
   },
   'aws-vault': {
     groups: '',
@@ -199,7 +200,7 @@ export const WRAPPERS: Programs = {
   },
   'nix-shell': {
     options: 'run|command=',
-    describe: (call) => concatenate(call.values('--command').map((each) => call.startScript(each))),
+    describe: (call) => runEach(call, call.values('--command')),
   },
   watch: {
     options: 'n|interval=',
@@ -207,10 +208,18 @@ export const WRAPPERS: Programs = {
     describe: (call) => call.startScript(call.operands.join(' ')),
   },
   hyperfine: {
-    options: 'w|warmup= r|runs= p|prepare= n= export-json= export-markdown=',
-    describe: eachAsScript,
+    options: 'w|warmup= r|runs= p|prepare= s|setup= c|cleanup= conclude= n= export-json= export-markdown=',
+    describe: (call) =>
+      runEach(call, [
+        ...call.values('--setup', '--prepare'),
+        ...call.operands,
+        ...call.values('--conclude', '--cleanup'),
+      ]),
   },
-  concurrently: { options: 'n|names= c|prefix-colors= p|prefix= s|success=', describe: eachAsScript },
+  concurrently: {
+    options: 'n|names= c|prefix-colors= p|prefix= s|success=',
+    describe: (call) => runEach(call, call.operands),
+  },
   screen: wrapper('S= c= p='),
   tmux: {
     options: 's= t= n= c= L= S= x= y= F= e=',
