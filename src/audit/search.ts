@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql, type Kysely } from 'kysely';
+import { HookgateError } from '../errors.js';
 import type { Tables } from './database.js';
 import { conditionsOf, DEFAULT_PAGE_SIZE, meets, overlaps, textCheckOf, type AuditQuery } from './filter.js';
 import { readRecord, type AuditRecord, type StoredRecord } from './record.js';
@@ -21,6 +22,36 @@ export async function boundsOf(db: Kysely<Tables>): Promise<{ first: number; las
   const edge = (direction: 'asc' | 'desc') =>
     db.selectFrom('records').select('seq').orderBy('seq', direction).limit(1).executeTakeFirst();
   return { first: (await edge('asc'))?.seq ?? 1, last: (await edge('desc'))?.seq ?? 0 };
+}
+
+/**
+ * The segments from that of `from` to that of `to`, in runs of up to `most`. It leaps over what is empty, since one
+ * damaged `seq` can put the end of the store billions of segments away.
+ */
+export async function* segmentRuns(db: Kysely<Tables>, from: number, to: number, most: number) {
+  const step = from <= to ? 1 : -1;
+  // Most pages are full after a segment or two, so the runs start small.
+  for (let at = from, longest = 1; ; longest = Math.min(2 * longest, most)) {
+    const length = Math.min(longest, Math.abs(segmentOf(to) - segmentOf(at)) + 1);
+    yield Array.from({ length }, (_, index) => segmentOf(at) + index * step);
+    const beyond = firstSeqOf(segmentOf(at) + length * step) + (step > 0 ? 0 : SEGMENT_SIZE - 1);
+    if ((to - beyond) * step < 0) return;
+    await nextTurn();
+    const next = await db
+      .selectFrom('records')
+      .select('seq')
+      .where('seq', step > 0 ? '>=' : '<=', beyond)
+      .orderBy('seq', step > 0 ? 'asc' : 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (!next || (to - next.seq) * step < 0) return;
+    if ((next.seq - beyond) * step < 0)
+      throw new HookgateError(
+        'internal',
+        'The audit is damaged: its records are out of order. Run `hookgate audit verify`.',
+      );
+    at = next.seq;
+  }
 }
 
 /** The records that exist at these places, in this order, a few at a time. */
@@ -84,24 +115,22 @@ async function narrow(index: IndexSource, query: AuditQuery, segments: number[])
 }
 
 /** The places between `first` and `last` that the index cannot rule out, a segment at a time and in order. */
-async function* candidateSeqs(index: IndexSource, query: AuditQuery, first: number, last: number) {
-  const count = Math.max(0, segmentOf(last) - segmentOf(first) + 1);
-  const segmentAt = (step: number) =>
-    query.order === 'oldest' ? segmentOf(first) + step : segmentOf(last) - step;
-
-  // Most pages are full after a segment or two, so the search starts small.
-  for (let done = 0; done < count;) {
-    const length = Math.min(done + 1, index.segmentsAtOnce, count - done);
-    const segments = Array.from({ length }, (_, step) => segmentAt(done + step));
+async function* candidateSeqs(
+  db: Kysely<Tables>,
+  index: IndexSource,
+  query: AuditQuery,
+  first: number,
+  last: number,
+) {
+  if (first > last) return;
+  const [from, to] = query.order === 'oldest' ? [first, last] : [last, first];
+  for await (const segments of segmentRuns(db, from, to, index.segmentsAtOnce))
     for (const [segment, offsets] of await narrow(index, query, segments)) {
       const seqs: number[] = [];
       for (let offset = 0, seq = firstSeqOf(segment); offset < SEGMENT_SIZE; offset++, seq++)
         if (seq >= first && seq <= last && (!offsets || offsets[offset])) seqs.push(seq);
       yield query.order === 'oldest' ? seqs : seqs.reverse();
     }
-    done += length;
-    await nextTurn();
-  }
 }
 
 /** Every match after the cursor and up to `through`. The index only proposes: the record itself decides. */
@@ -116,7 +145,7 @@ async function* matches(db: Kysely<Tables>, index: IndexSource, query: AuditQuer
   const isMatch = (record: AuditRecord) =>
     overlaps(query, record.time, record.time) && conditions.every((condition) => meets(record, condition));
 
-  for await (const seqs of candidateSeqs(index, query, first, Math.min(last, through)))
+  for await (const seqs of candidateSeqs(db, index, query, first, Math.min(last, through)))
     for await (const records of recordsAt(db, seqs))
       yield isFiltered
         ? records.filter((stored) => couldMatch(stored.body) && isMatch(readRecord(stored)))

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
@@ -6,16 +5,8 @@ import { EFFECTS, type Effect } from '../hooks/finding.js';
 import type { Tables } from './database.js';
 import type { FieldName } from './fields.js';
 import { GAP_EVENT, readRecord } from './record.js';
-import { boundsOf, indexRows, recordsAt } from './search.js';
-import {
-  asBuffer,
-  firstSeqOf,
-  SEGMENT_SIZE,
-  SegmentBuilder,
-  segmentOf,
-  termsIn,
-  TIME_RANGE,
-} from './segment.js';
+import { boundsOf, indexRows, recordsAt, segmentRuns } from './search.js';
+import { asBuffer, firstSeqOf, SEGMENT_SIZE, SegmentBuilder, termsIn, TIME_RANGE } from './segment.js';
 
 const SEGMENTS_AT_ONCE = 64;
 const LISTED = 20;
@@ -100,16 +91,9 @@ export class Summariser {
   async summarise(buckets: Buckets): Promise<AuditSummary> {
     const { first, last } = await boundsOf(this.db);
     const tally = new Tally(buckets.count);
-    for (let from = segmentOf(first); from <= segmentOf(last); from += SEGMENTS_AT_ONCE) {
-      const length = Math.min(SEGMENTS_AT_ONCE, segmentOf(last) - from + 1);
-      await this.#add(
-        tally,
-        buckets,
-        first,
-        Array.from({ length }, (_, step) => from + step),
-      );
-      await nextTurn();
-    }
+    if (first <= last)
+      for await (const segments of segmentRuns(this.db, first, last, SEGMENTS_AT_ONCE))
+        await this.#add(tally, buckets, first, segments);
 
     const hosts: AuditSummary['hosts'] = [];
     for (const [host, { lastSeq, ...counts }] of busiest(tally.host))

@@ -13,6 +13,7 @@ import {
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
+import { openAuditReader } from '../../src/audit/reader.js';
 import { numbered, scratchAudit, tamper } from '../audit/support.js';
 import { startGateway } from '../support/gateway.js';
 import { expectIntact, expectResumed, refusal, sha256Of, shell, verdict } from './support.js';
@@ -181,4 +182,17 @@ test('a database that is removed refuses calls, and its write-ahead log is never
   const evidence = readdirSync(gateway.state).find((name) => name.startsWith('damaged-'));
   expect(sha256Of(join(gateway.state, evidence, 'audit.db-wal'))).toBe(sha256);
   await expectIntact(gateway);
+});
+
+test('list, export and the summary end when one damaged number puts a record far beyond the rest', async () => {
+  const { state, hookgate } = await closedAudit();
+  tamper(state, 'UPDATE records SET seq = 1e15 WHERE seq = 150');
+  const exported = await hookgate('export');
+  expect(exported.stdout.trimEnd().split('\n')).toHaveLength(300);
+  expect((await hookgate('list', '--json', '--limit', '3')).stdout.trimEnd().split('\n')).toHaveLength(3);
+  expect((await hookgate('list', '--host', 'none')).stderr).toContain('No record matches');
+  const reader = await openAuditReader(state);
+  await expect(reader.summary({ start: 0, width: 2 ** 42, count: 1 })).resolves.toHaveProperty('verdicts');
+  await reader.close();
+  expect((await hookgate('verify')).code).toBe(1);
 });
