@@ -101,7 +101,7 @@ async function openParts(
   const redactionKey = state.secret(REDACTION_KEY_FILE);
   const redactor = createRedactor(redactionKey);
   const results = new ResultRedactor(redactor, redactionKey);
-  onClose(() => results.stopThread());
+  onClose(() => results.stopThreads());
   const log = createLog(config.logLevel, redactor);
   const instruments = createInstruments();
   const operatorPlugins = config.plugins ?? [];
@@ -220,6 +220,7 @@ async function openParts(
       log: audit,
       redactor,
       results,
+      deadlineMs: config.callbackDeadlineMs,
       onWrite: (seconds) => instruments.auditWriteSeconds.observe(seconds),
       onGap(gap, { host, callKey, message }) {
         instruments.enforcementGaps.inc({ gap });

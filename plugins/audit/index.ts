@@ -1,21 +1,28 @@
 import type { AuditLog, NewRecord } from '../../src/audit/index.js';
 import { GAP_EVENT } from '../../src/audit/record.js';
+import { messageOf } from '../../src/errors.js';
+import { withinDeadline } from '../../src/hooks/deadline.js';
 import type { ToolResult } from '../../src/hooks/schemas.js';
 import { definePlugin, type Plugin, type Settlement } from '../../src/index.js';
+import type { Echoes } from '../../src/secrets/echoes.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import type { ResultRedactor } from '../redact/results.js';
-import { argumentsOf } from './describe.js';
-import { type Explanation, GapFinder, GAPS, type Gap } from './gaps.js';
+import { GapFinder, GAPS, type Gap } from './gaps.js';
 import { recordOf } from './record.js';
 
 interface AuditOptions {
   log: AuditLog;
   redactor: Redactor;
   results: ResultRedactor;
+  /** How long the runtime waits for an observer. */
+  deadlineMs: number;
   /** Told how long each record took to reach the disk. */
   onWrite?(this: void, seconds: number): void;
   onGap?(this: void, gap: Gap, record: NewRecord): void;
 }
+
+/** Of the deadline. The rest is for the write, which must come before the reply. */
+const SHARE_FOR_RESULT = 0.8;
 
 function gapEvent(gap: Gap, outcome: NewRecord): NewRecord {
   const { host, user, workspace, taskId, callId, callKey, tool, hostTool, subject } = outcome;
@@ -24,7 +31,7 @@ function gapEvent(gap: Gap, outcome: NewRecord): NewRecord {
 }
 
 /** Records every verdict and outcome before the host hears of it. It is `closed`: no record, no verdict. */
-export function auditPlugin({ log, redactor, results, onWrite, onGap }: AuditOptions): Plugin {
+export function auditPlugin({ log, redactor, results, deadlineMs, onWrite, onGap }: AuditOptions): Plugin {
   const gaps = new GapFinder(log);
 
   async function write(record: NewRecord): Promise<void> {
@@ -33,29 +40,39 @@ export function auditPlugin({ log, redactor, results, onWrite, onGap }: AuditOpt
     onWrite?.((performance.now() - startedAt) / 1000);
   }
 
-  async function complete(outcome: NewRecord, settlement: Settlement): Promise<Explanation> {
-    const { output, context } = settlement;
-    if ('result' in output)
-      outcome.result = await results.forRecord(output as ToolResult, argumentsOf(settlement));
-    return gaps.explain(outcome, context.judged);
-  }
-
-  async function writeOutcome(outcome: NewRecord, settlement: Settlement): Promise<void> {
-    const { callKey, gap } = await complete(outcome, settlement).catch(async (error: unknown) => {
-      // The tool has run, so its outcome is kept even when its result cannot be read or the store searched.
-      await write(outcome);
-      throw error;
-    });
-    outcome.callKey = callKey;
-    if (!gap) return write(outcome);
-    const event = gapEvent(gap, outcome);
-    onGap?.(gap, event);
-    await Promise.all([write(outcome), write(event)]);
+  async function writeOutcome(
+    outcome: NewRecord,
+    { hook, output, context }: Settlement,
+    echoes?: Echoes,
+  ): Promise<void> {
+    const errors: unknown[] = [];
+    // The tool has run, so its outcome is kept even when its result cannot be read or the store searched.
+    async function attempt<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
+      try {
+        return await withinDeadline(work(), Math.round(deadlineMs * SHARE_FOR_RESULT));
+      } catch (error) {
+        errors.push(error);
+        const message = redactor.text(messageOf(error));
+        (outcome.failures ??= []).push({ pluginId: 'audit', hook, failureMode: 'closed', message });
+        return undefined;
+      }
+    }
+    const [result, explanation] = await Promise.all([
+      'result' in output ? attempt(() => results.forRecord(output as ToolResult, echoes)) : undefined,
+      attempt(() => gaps.explain(outcome, context.judged)),
+    ]);
+    outcome.result = result;
+    outcome.callKey = explanation?.callKey ?? outcome.callKey;
+    const gap = explanation?.gap;
+    const event = gap && gapEvent(gap, outcome);
+    if (event) onGap?.(gap, event);
+    await Promise.all([write(outcome), event && write(event)]);
+    if (errors.length > 0) throw errors[0];
   }
 
   function observe(settlement: Settlement): Promise<void> | undefined {
-    const record = recordOf(settlement, redactor);
-    return record && (record.kind === 'outcome' ? writeOutcome(record, settlement) : write(record));
+    const { record, echoes } = recordOf(settlement, redactor) ?? {};
+    return record && (record.kind === 'outcome' ? writeOutcome(record, settlement, echoes) : write(record));
   }
 
   return definePlugin({ id: 'audit', failureMode: 'closed', setup: ({ hooks }) => hooks.observe(observe) });

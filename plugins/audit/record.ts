@@ -2,6 +2,7 @@ import type { NewRecord } from '../../src/audit/index.js';
 import { clip, shorten } from '../../src/audit/shorten.js';
 import type { Settlement } from '../../src/index.js';
 import { recall } from '../../src/support/recall.js';
+import type { Echoes } from '../../src/secrets/echoes.js';
 import type { Redactor } from '../../src/secrets/index.js';
 import { rewriteStrings } from '../../src/secrets/walk.js';
 import { argumentsOf, changesOf, subjectOf, toolOf } from './describe.js';
@@ -28,8 +29,11 @@ function shortenInput(seen: object | undefined, { action }: Settlement['context'
   return shorten(short, LONGEST_COMMAND) as NewRecord['input'];
 }
 
-/** The redacted record of a settlement, if it deserves one. It has yet to be given a tool's `result`. */
-export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord | undefined {
+/** The redacted record of a settlement, if it deserves one. It has yet to be given a tool's `result`, less the `echoes`. */
+export function recordOf(
+  settlement: Settlement,
+  redactor: Redactor,
+): { record: NewRecord; echoes?: Echoes } | undefined {
   const { hook, input, output, context, effect, failures } = settlement;
   const { action, findings, policy } = context;
   const changes = changesOf(settlement);
@@ -42,10 +46,8 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     value === undefined ? value : (shorten(redactor.value(value), longest, value) as Value);
 
   const rawArgs = argumentsOf(settlement);
-  const args = redactor.value(rawArgs);
   // A secret that the arguments mark as one can recur unmarked, as in `TOKEN=x; deploy x`.
-  const withoutEchoes = <Value>(value: Value) =>
-    redactor.value(value, args === rawArgs ? undefined : rawArgs);
+  const { args, echoes } = redactor.forArguments(rawArgs);
   const subject = subjectOf(settlement);
 
   const isOutcome = hook.endsWith('.after');
@@ -69,12 +71,8 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     callKey: context.callKey,
     tool,
     hostTool: 'tool' in input ? text(input.tool) : undefined,
-    subject: subject ? clip(withoutFiles(withoutEchoes(subject)), LONGEST_PROSE) : undefined,
-    args: shorten(
-      withoutFiles(args === rawArgs ? args : withoutEchoes(rawArgs)),
-      tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT,
-      rawArgs,
-    ),
+    subject: subject ? clip(withoutFiles(redactor.forSummary(subject, echoes)), LONGEST_PROSE) : undefined,
+    args: shorten(withoutFiles(args), tool === 'shell' ? LONGEST_COMMAND : LONGEST_CONTENT, rawArgs),
     actionDigest:
       action && action.tool !== 'unreadable' ? redactor.fingerprint(JSON.stringify(action)) : undefined,
     effect: isOutcome ? undefined : effect,
@@ -93,19 +91,17 @@ export function recordOf(settlement: Settlement, redactor: Redactor): NewRecord 
     fleetRevision: policy?.fleet?.revision,
     fleetInput,
     shortened: policyInput !== policy?.input || fleetInput !== policy?.fleet?.input || undefined,
-    changes: shorten(withoutEchoes(changes), LONGEST_CONTENT, changes) as NewRecord['changes'],
+    changes: shorten(redactor.forSummary(changes, echoes), LONGEST_CONTENT, changes) as NewRecord['changes'],
     notes: data(notes, LONGEST_PROSE),
     failures:
       failures.length > 0
         ? failures.map((failure) => ({ ...failure, message: text(failure.message, LONGEST_PROSE) ?? '' }))
         : undefined,
   };
-  if (!isOutcome) return record;
-  if (!('result' in output)) return Object.assign(record, { status: 'success' });
-
-  return Object.assign(record, {
-    status: output.status,
-    exitCode: context.exitCode ?? undefined,
-    durationMs: context.durationMs,
-  });
+  if (isOutcome && 'result' in output) {
+    record.status = output.status;
+    record.exitCode = context.exitCode ?? undefined;
+    record.durationMs = context.durationMs;
+  } else if (isOutcome) record.status = 'success';
+  return { record, echoes };
 }

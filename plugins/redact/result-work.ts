@@ -1,6 +1,7 @@
 import type { Bulk } from '../../src/audit/record.js';
 import { bulkOf } from '../../src/audit/shorten.js';
 import type { ToolResult } from '../../src/hooks/schemas.js';
+import type { Echoes } from '../../src/secrets/echoes.js';
 import type { Redaction, Redactor } from '../../src/secrets/index.js';
 
 export type Content = Pick<ToolResult, 'result' | 'resultObject'>;
@@ -14,9 +15,9 @@ export function resultWork(redactor: Redactor) {
       return redacted.redactions.length > 0 ? redacted : undefined;
     },
 
-    /** What a record keeps. A secret in `args` can recur unmarked, as in the result of `TOKEN=…; echo $TOKEN`. */
-    forRecord(content: string | object, args: unknown): Bulk {
-      const redacted = redactor.forSummary(content, args);
+    /** What a record keeps. A secret of the arguments can recur unmarked, as in the result of `TOKEN=…; echo $TOKEN`. */
+    forRecord(content: string | object, echoes?: Echoes): Bulk {
+      const redacted = redactor.forSummary(content, echoes);
       const original = asText(content);
       return bulkOf(redacted === content ? original : asText(redacted), original);
     },

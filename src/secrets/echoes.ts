@@ -1,7 +1,7 @@
-import { detect } from './detect.js';
 import { looksGenerated } from './likelihood.js';
 import { placeholderFor } from './placeholder.js';
-import { type Rewrite, rewriteStrings } from './walk.js';
+import type { Span } from './span.js';
+import { rewriteStrings } from './walk.js';
 
 const MOST_SECRETS = 500;
 const LONGEST_PIECE = 256;
@@ -16,19 +16,32 @@ function cannotBeAName(piece: string): boolean {
 
 /**
  * Parsing parts a secret from what marks it as one, as when `TOKEN=x; deploy $TOKEN` gives the argument `x`.
- * This removes the secrets of `source` wherever they recur. It is absent when there are none.
+ * These are the secrets to remove wherever they recur: each in lower case, with its placeholder.
  */
-export function echoRemover(source: unknown, fingerprint: (secret: string) => string): Rewrite | undefined {
-  const placeholders = new Map<string, string>();
+export type Echoes = ReadonlyMap<string, string>;
+
+export function findEchoes(
+  source: unknown,
+  secretsIn: (text: string, suspect?: Span) => readonly Span[],
+  fingerprint: (secret: string) => string,
+): Echoes {
+  const echoes = new Map<string, string>();
   rewriteStrings(source, (text, suspect) => {
-    for (const { kind, start, end } of detect(text, 'plausible', suspect))
+    if (echoes.size === MOST_SECRETS) return text;
+    for (const { kind, start, end } of secretsIn(text, suspect))
       for (const piece of text.slice(start, end).match(PIECE) ?? [])
-        if (placeholders.size < MOST_SECRETS && cannotBeAName(piece))
-          placeholders.set(piece.toLowerCase(), placeholderFor(kind, fingerprint(piece)));
+        if (echoes.size < MOST_SECRETS && cannotBeAName(piece))
+          echoes.set(piece.toLowerCase(), placeholderFor(kind, fingerprint(piece)));
     return text;
   });
-  if (placeholders.size === 0) return undefined;
+  return echoes;
+}
+
+export function withoutEchoes<Value>(value: Value, echoes?: Echoes): Value {
+  if (!echoes?.size) return value;
   // Host names are put in lower case.
-  const echo = new RegExp([...placeholders.keys()].join('|').replaceAll('+', '\\+'), 'gi');
-  return (text) => text.replace(echo, (piece) => placeholders.get(piece.toLowerCase())!);
+  const echo = new RegExp([...echoes.keys()].join('|').replaceAll('+', '\\+'), 'gi');
+  return rewriteStrings(value, (text) =>
+    text.replace(echo, (piece) => echoes.get(piece.toLowerCase())!),
+  ) as Value;
 }

@@ -1,6 +1,6 @@
 import { recall } from '../support/recall.js';
 import { type Confidence, detect } from './detect.js';
-import { echoRemover } from './echoes.js';
+import { type Echoes, findEchoes, withoutEchoes } from './echoes.js';
 import { createFingerprints, placeholderFor } from './placeholder.js';
 import type { Span } from './span.js';
 import { type Rewrite, rewriteStrings } from './walk.js';
@@ -20,7 +20,9 @@ export interface Redactor {
    */
   value<Value>(this: void, value: Value, source?: unknown): Value;
   /** The same for a value that is then cut to its start. A text may lose all that follows its 5,000th secret. */
-  forSummary<Value>(this: void, value: Value, source?: unknown): Value;
+  forSummary<Value>(this: void, value: Value, echoes?: Echoes): Value;
+  /** A call's arguments for a summary, and the secrets in them that the rest of its record must lose too. */
+  forArguments(this: void, args: unknown): { args: unknown; echoes?: Echoes };
   /** Replaces only what is certainly a secret, and lists the first 1,000 different ones. For what the model reads. */
   forModel<Value>(this: void, value: Value): { value: Value; redactions: Redaction[] };
   /** What a placeholder holds of this secret, and so what to search the audit for. */
@@ -68,10 +70,19 @@ export function createRedactor(key: string): Redactor {
   const forSummary: Rewrite = (text, suspect) =>
     text.length > LONGEST_REREAD ? redactPlausible(text, suspect, 'summary') : forRecord(text, suspect);
 
-  function throughout<Value>(value: Value, rewrite: Rewrite, source: unknown): Value {
-    const redacted = rewriteStrings(value, rewrite);
-    const withoutEchoes = rewriteStrings(source, forRecord) !== source && echoRemover(source, fingerprint);
-    return (withoutEchoes ? rewriteStrings(redacted, withoutEchoes) : redacted) as Value;
+  function echoesIn(source: unknown, confidence: Confidence): Echoes {
+    const secretsIn = (text: string, suspect?: Span) => {
+      if (text.length > LONGEST_REREAD) return detect(text, confidence, suspect);
+      return suspect || recalled(text) !== text ? detect(text, 'plausible', suspect) : [];
+    };
+    return findEchoes(source, secretsIn, fingerprint);
+  }
+
+  function forArguments(args: unknown) {
+    const redacted = rewriteStrings(args, forSummary);
+    if (redacted === args) return { args };
+    const echoes = echoesIn(args, 'summary');
+    return { args: withoutEchoes(redacted, echoes), echoes };
   }
 
   function findIssued(value: unknown): string | undefined {
@@ -85,8 +96,14 @@ export function createRedactor(key: string): Redactor {
 
   return {
     text: (text) => forRecord(text),
-    value: (value, source) => throughout(value, forRecord, source),
-    forSummary: (value, source) => throughout(value, forSummary, source),
+    value: <Value>(value: Value, source?: unknown) =>
+      withoutEchoes(
+        rewriteStrings(value, forRecord) as Value,
+        source === undefined ? undefined : echoesIn(source, 'plausible'),
+      ),
+    forSummary: <Value>(value: Value, echoes?: Echoes) =>
+      withoutEchoes(rewriteStrings(value, forSummary) as Value, echoes),
+    forArguments,
     forModel<Value>(value: Value) {
       const found = new Map<string, Redaction>();
       const redacted = rewriteStrings(value, (text, suspect) => redact(text, 'certain', suspect, found));

@@ -47,16 +47,17 @@ export const ROUTES: Route[] = [
 export function createApp(gateway: Gateway): Express {
   const app = express().disable('x-powered-by').disable('etag');
   const authorize = createAuthorizer(gateway);
-  let inFlight = 0;
+  // `listen` waits for these when it closes.
+  const load = Object.assign(app.locals, { inFlight: 0 });
 
   for (const route of ROUTES) {
     app[route.method](route.path, async (request, response) => {
       checkHostAndOrigin(request);
       const principal = authorize(request, route.access);
       // A route that can salvage still records the call and answers it, as an error would let a result through.
-      const isBusy = route.body !== undefined && inFlight >= MAX_IN_FLIGHT;
-      if (inFlight >= 2 * MAX_IN_FLIGHT) throw overloaded();
-      inFlight++;
+      const isBusy = route.body !== undefined && load.inFlight >= MAX_IN_FLIGHT;
+      if (load.inFlight >= 2 * MAX_IN_FLIGHT) throw overloaded();
+      load.inFlight++;
       try {
         const body = route.body && validate(route.body, await readJsonBody(request, route.salvage, isBusy));
         const query = route.query && validate(route.query, request.query);
@@ -67,7 +68,7 @@ export function createApp(gateway: Gateway): Express {
         const reply = await route.handle({ gateway, principal, identify, body, query, request, response });
         if (reply !== undefined) sendJson(response, reply);
       } finally {
-        inFlight--;
+        load.inFlight--;
       }
     });
   }

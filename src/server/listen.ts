@@ -2,11 +2,14 @@ import { once } from 'node:events';
 import { createServer, IncomingMessage, ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Express } from 'express';
 import { HookgateError, messageOf, systemCodeOf } from '../errors.js';
 
 /** Longer than a callback's deadline, so that calls in flight are answered. */
 const DRAIN_MS = 6000;
+/** In all. A large result can take one deadline to be redacted, and another to be recorded. */
+const FINISH_MS = 11_000;
 const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 /** A client that reuses a connection just as we close it sees a failure, and a failure refuses its call. */
@@ -52,12 +55,15 @@ export async function listen(
   return {
     url: `${tls ? 'https' : 'http'}://${localHost(server.address() as AddressInfo)}`,
     async close() {
+      const finishBy = performance.now() + FINISH_MS;
       // A connection that is busy now turns idle once its reply is sent.
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
       const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       await once(server.close(), 'close');
       clearInterval(sweep);
       clearTimeout(deadline);
+      // A call whose client has gone is still to be recorded.
+      while (app.locals.inFlight > 0 && performance.now() < finishBy) await sleep(20);
     },
   };
 }

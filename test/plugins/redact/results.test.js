@@ -3,6 +3,7 @@ import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ResultRedactor } from '../../../plugins/redact/results.js';
 import { bulkOf } from '../../../src/audit/shorten.js';
 import { createRedactor } from '../../../src/secrets/index.js';
+import { Thread } from '../../../src/support/thread.js';
 import { generated, KEY_LINES, pem, TOKENS } from '../../support/secrets.js';
 
 const KEY = 'a key';
@@ -11,7 +12,7 @@ const unusable = () => {
   throw new Error('read on the main thread');
 };
 const results = new ResultRedactor({ forModel: unusable, forSummary: unusable }, KEY);
-afterAll(() => results.stopThread());
+afterAll(() => results.stopThreads());
 
 const FILLER = 'Nothing to see in this line.\n'.repeat(10_000);
 const echoed = generated(32);
@@ -32,7 +33,7 @@ test('the thread gives what redacting the whole value here gives, wherever the s
 
       const kept = content.resultObject ?? text;
       const asText = asObject ? JSON.stringify : String;
-      expect(await results.forRecord(content, args)).toEqual(
+      expect(await results.forRecord(content, redactor.forArguments(args).echoes)).toEqual(
         bulkOf(asText(redactor.value(kept, args)), asText(kept)),
       );
     }),
@@ -66,8 +67,9 @@ test('the thread stops when it is idle, never while it works, and starts again',
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => vi.useRealTimers());
   const own = new ResultRedactor(redactor, KEY);
-  onTestFinished(() => own.stopThread());
-  const stop = vi.spyOn(own, 'stopThread');
+  onTestFinished(() => own.stopThreads());
+  const stop = vi.spyOn(Thread.prototype, 'stop');
+  onTestFinished(() => stop.mockRestore());
   const content = { result: `${FILLER}${TOKENS.jwt}` };
 
   await own.forModel(content);
@@ -84,4 +86,19 @@ test('the thread stops when it is idle, never while it works, and starts again',
 test('a result with too many uses of variables to follow keeps none of their values', async () => {
   const result = `P=hunter22\n${'echo $P\n'.repeat(40_000)}mysql -p"$P"`;
   expect((await results.forRecord({ result })).excerpt).toMatch(/^P=REDACTED_rest_[0-9a-f]{20}$/);
+});
+
+test('a result of everyday size does not wait behind a huge one', async () => {
+  await results.forModel({ result: FILLER });
+  const huge = results.forModel({ result: `${TOKENS['github-token']}\n`.repeat(200_000) });
+  const everyday = results.forModel({ result: FILLER });
+  expect(await Promise.race([huge.then(() => 'huge'), everyday.then(() => 'everyday')])).toBe('everyday');
+  await huge;
+});
+
+test('a thread that ends in mid-call fails that call, and the next one gets a new thread', async () => {
+  const content = { result: `${FILLER.repeat(40)}${TOKENS.jwt}` };
+  const [cutOff] = await Promise.allSettled([results.forModel(content), results.stopThreads()]);
+  expect(cutOff.reason.message).toContain('stopping');
+  expect((await results.forModel(content)).redactions).toMatchObject([{ kind: 'jwt' }]);
 });
