@@ -211,3 +211,9 @@ test.each([
 ])('%s has the flag --no-verify: %s', (command, skipsHooks) => {
   expect(describeAction(shell(command), CALLER).commands[0].flags.includes('--no-verify')).toBe(skipsHooks);
 });
+
+test('a change to the protected paths holds from the next call', () => {
+  const classesWith = (protectedPaths) =>
+    describeAction({ tool: 'write', paths: ['ledger/a'] }, { ...CALLER, protectedPaths }).files[0].classes;
+  expect([[], ['ledger'], []].map(classesWith)).toEqual([[], ['protected'], []]);
+});

@@ -68,9 +68,8 @@ function classOfName(name: string): FileClass | undefined {
   if (name.length > 255) return undefined;
   // `*.json` could name `credentials.json`, but only a glob that spells the start of a name is taken to mean it.
   const means = (known: string) =>
-    name === known ||
-    (isGlob(name) && name.startsWith(known.slice(0, known[0] === '.' ? 1 : 3)) && canName(name, known));
-  if (PRIVATE_KEYS.some(means)) return 'private-key';
+    name.startsWith(known.slice(0, known[0] === '.' ? 1 : 3)) && canName(name, known);
+  if (isGlob(name) ? PRIVATE_KEYS.some(means) : PRIVATE_KEYS.includes(name)) return 'private-key';
   const isSecret = isGlob(name)
     ? SECRET_NAME.test(name.replace(/\*$/, '')) || ['.env', 'credentials.json', 'secrets.yml'].some(means)
     : SECRET_NAME.test(name);

@@ -30,12 +30,20 @@ function segmentsOf(path: string): string[] {
   return path === '/' ? [] : comparable(path).toLowerCase().slice(1).split('/');
 }
 
+function depthOf(directory: string): number {
+  let depth = 0;
+  for (let at = 0; at >= 0; at = directory.indexOf('/', at + 1)) depth++;
+  return depth;
+}
+
 /** The first segment of a path whose directory could not be worked out. It may be a home or a project. */
 export const UNKNOWN_DIRECTORY = '<unknown>';
 
 export type Access = Pick<FileFact, 'op' | 'recursive' | 'permissions'>;
 
-const territories = new LRUCache<string, Territory>({ max: 256, ttl: 2000 });
+/** What a territory is made from. A policy keeps its lists for as long as it is in force, so identity tells a change. */
+const SETTINGS = ['home', 'workspace', 'guardPaths', 'scratchPaths', 'protectedPaths'] as const;
+const territories = new LRUCache<string, { place: Place; territory: Territory }>({ max: 256, ttl: 2000 });
 
 /** Says where a path lies and what it is, for one place. */
 export class Territory {
@@ -48,15 +56,11 @@ export class Territory {
   readonly #protected: string[][];
 
   static of(place: Place): Territory {
-    const key = JSON.stringify([
-      place.home,
-      place.workspace,
-      place.guardPaths,
-      place.scratchPaths,
-      place.protectedPaths,
-    ]);
-    let territory = territories.get(key);
-    if (!territory) territories.set(key, (territory = new Territory(place)));
+    const key = `${place.home}\0${place.workspace ?? ''}`;
+    const known = territories.get(key);
+    if (known && SETTINGS.every((name) => known.place[name] === place[name])) return known.territory;
+    const territory = new Territory(place);
+    territories.set(key, { place, territory });
     return territory;
   }
 
@@ -142,14 +146,14 @@ export class Territory {
 
   #homeDepth(path: string, [first, second]: string[]): number | undefined {
     const home = this.#homes.find((each) => isWithin(path, each));
-    if (home) return segmentsOf(home).length;
+    if (home) return depthOf(home);
     if (first === 'root' || first === UNKNOWN_DIRECTORY) return 1;
     return (first === 'home' || first === 'users') && second ? 2 : undefined;
   }
 
   #workspaceDepth(path: string): number | undefined {
     const workspace = this.#workspaces.find((each) => isWithin(comparable(path), each));
-    return workspace === undefined ? undefined : segmentsOf(workspace).length;
+    return workspace === undefined ? undefined : depthOf(workspace);
   }
 }
 

@@ -76,7 +76,10 @@ export class Call {
   }
 
   value(...names: string[]): string | undefined {
-    return this.values(...names).at(-1);
+    return names.reduce<string | undefined>(
+      (last, name) => this.options.get(name)?.at(-1) ?? last,
+      undefined,
+    );
   }
 
   trait(trait: Trait): void {

@@ -112,7 +112,8 @@ export function runProgram(runner: Runner, [path = '', ...args]: string[], scope
   if (scope.remote) fact.remote = scope.remote;
   else if (cwd !== undefined) fact.cwd = cwd;
   if (scope.via.length > 0) fact.via = [...scope.via];
-  const fedBy = feeders([input, ...analysis.holes.flowsIn(args)]);
+  const inArguments = analysis.holes.flowsIn(args);
+  const fedBy = input === NOTHING && inArguments.length === 0 ? [] : feeders([input, ...inArguments]);
   if (fedBy.length > 0) fact.fedBy = fedBy;
   const output = flowOf([printed], printed === NOTHING ? '' : printed.text, marks);
   output.command = fact;
