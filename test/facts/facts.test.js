@@ -217,3 +217,12 @@ test('a change to the protected paths holds from the next call', () => {
     describeAction({ tool: 'write', paths: ['ledger/a'] }, { ...CALLER, protectedPaths }).files[0].classes;
   expect([[], ['ledger'], []].map(classesWith)).toEqual([[], ['protected'], []]);
 });
+
+test.each(['for x in [a+a, a+a, a+a]: pass', 'requests.get(a+a+a)'])(
+  'long values in inline code reach a limit: %s',
+  (line) => {
+    const code = `a = '${'x'.repeat(60_000)}'\n${`${line}\n`.repeat(1000)}`;
+    const { unknown } = describeAction({ tool: 'code', language: 'python', code }, CALLER);
+    expect(unknown.map(({ kind }) => kind)).toContain('limit');
+  },
+);

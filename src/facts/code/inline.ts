@@ -77,17 +77,14 @@ class Reading {
     private readonly tokens: Token[],
     private readonly language: Language,
   ) {
-    this.#values = new Values(tokens, call.analysis.holes);
+    this.#values = new Values(tokens, call.analysis);
     this.#aliases = new Aliases(tokens);
   }
 
   visit(name: string, at: number): void {
     const [values, next] = [this.#values, this.tokens[at + 1]];
-    if (next?.text === '=' && this.tokens[at + 2]?.text !== '=') {
-      const value = values.of([at + 2, values.endOf(at + 2)]);
-      this.call.analysis.spend(value.length);
-      values.variables.set(name, value);
-    }
+    if (next?.text === '=' && this.tokens[at + 2]?.text !== '=')
+      values.variables.set(name, values.of([at + 2, values.endOf(at + 2)]));
     this.#aliases.visit(name, at);
     if (name === 'for') this.#enterLoop(at);
     const act = actOf(this.#aliases.resolve(name), this.language);

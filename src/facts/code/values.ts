@@ -1,3 +1,4 @@
+import type { Analysis } from '../analysis.js';
 import { NOTHING } from '../flow.js';
 import { hasHole, type Holes } from '../holes.js';
 import { setOf } from '../text.js';
@@ -23,8 +24,12 @@ export class Values {
 
   constructor(
     private readonly tokens: Token[],
-    private readonly holes: Holes,
+    private readonly analysis: Analysis,
   ) {}
+
+  private get holes(): Holes {
+    return this.analysis.holes;
+  }
 
   /** The end of the expression at `start`: the next comma, line end or unmatched bracket. */
   endOf(start: number): number {
@@ -63,7 +68,7 @@ export class Values {
 
   /** What the loop variable `name` stands for: one of a list's items, or a match of a pattern. Otherwise a hole. */
   elementOf(start: number, name: string): string {
-    const words = this.tokens.slice(start, this.endOf(start));
+    const words = this.tokens.slice(start, Math.min(this.endOf(start), start + MAX_TOKENS));
     const stop = words.findIndex(({ kind, text }) => kind !== 'string' && /^(:|if|for)$/.test(text));
     const source = stop < 0 ? words : words.slice(0, stop);
     const [first] = source;
@@ -74,7 +79,7 @@ export class Values {
       return this.holes.add(name, NOTHING, isKnown ? items : undefined);
     }
     const search = source.find(({ kind, text }) => kind === 'name' && SEARCH.test(text));
-    if (!search) return this.holes.add(name);
+    if (!search || source.length === MAX_TOKENS) return this.holes.add(name);
     // In `root.glob('*.log')` the directory is part of the function's name.
     const [, owner = '', method] = /^(?:(.*)\.)?(\w+)$/.exec(search.text) ?? [];
     const directory = /^(glob|fs|)$/.test(owner) ? '' : `${this.#name(owner) ?? this.holes.add(owner)}/`;
@@ -118,6 +123,7 @@ export class Values {
       } else if (method === 'rglob') glue = '/**/';
       else if (method === 'glob' || method === 'joinpath') glue = '/';
     }
+    this.analysis.spend(text.length);
     return text.slice(0, 65_536);
   }
 
