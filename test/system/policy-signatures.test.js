@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readKey } from '../../src/fleet/policy/keys.js';
 import { signBundle, verifyBundle } from '../../src/fleet/policy/signatures.js';
 import { packBundle, packFiles, unpackFiles } from '../../src/policy/bundle.js';
@@ -32,6 +32,8 @@ const KEYS = [
   ['ES256', 'pkcs8', ['ec', { namedCurve: 'P-256' }]],
   ['ES256', 'sec1', ['ec', { namedCurve: 'P-256' }]],
   ['ES384', 'pkcs8', ['ec', { namedCurve: 'P-384' }]],
+  ['ES512', 'sec1', ['ec', { namedCurve: 'P-521' }]],
+  ['EdDSA', 'pkcs8', ['ed25519', {}]],
 ];
 
 function setUp(algorithm, type, kind) {
@@ -40,7 +42,10 @@ function setUp(algorithm, type, kind) {
   const cwd = scratchDirectory({
     ...FILES,
     'key.pem': pem,
-    'saved.pem': `\ufeff${type === 'sec1' ? P256 : ''}${String(pem)}`.replaceAll('\n', '\r\n'),
+    'saved.pem': `\ufeff${algorithm === 'ES256' && type === 'sec1' ? P256 : ''}${String(pem)}`.replaceAll(
+      '\n',
+      '\r\n',
+    ),
     'key.pub': publicKey.export({ type: 'spki', format: 'pem' }),
   });
   const opa = (...args) =>
@@ -69,6 +74,21 @@ test.each(KEYS)('%s with a %s key agrees with opa in both directions', async (al
     'this key',
   );
   expect(objection(await signBundle(await packFiles(Object.entries(FILES)), privateKey))).toBe('');
+});
+
+test.each(KEYS)('%s with an encrypted %s key signs for opa', async (algorithm, type, kind) => {
+  const { cwd, objection, privateKey } = setUp(algorithm, type, kind);
+  const [file, passphrase] = [join(cwd, 'encrypted.pem'), 'sésame ouvre'];
+  writeFileSync(file, privateKey.export({ type, format: 'pem', cipher: 'aes-256-cbc', passphrase }));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const readWith = (given) => {
+    vi.stubEnv('HOOKGATE_KEY_PASSPHRASE', given);
+    return readKey(file);
+  };
+  expect(() => readWith('')).toThrow('Put its passphrase in');
+  expect(() => readWith('wrong')).toThrow('does not hold its passphrase');
+  const archive = await packFiles(Object.entries(FILES));
+  expect(objection(await signBundle(archive, readWith(passphrase)))).toBe('');
 });
 
 test('our own bundle verifies in opa, and both refuse a file that was added, removed or altered', async () => {

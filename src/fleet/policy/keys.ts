@@ -22,18 +22,24 @@ export function algorithmOf({ asymmetricKeyType: type, asymmetricKeyDetails: det
   );
 }
 
+function decrypt(pem: string): KeyObject {
+  const passphrase = process.env[PASSPHRASE_VARIABLE];
+  if (!passphrase) throw new Error(`it is encrypted. Put its passphrase in ${PASSPHRASE_VARIABLE}`);
+  try {
+    return createPrivateKey({ key: pem, passphrase });
+  } catch (cause) {
+    throw new Error(`${PASSPHRASE_VARIABLE} does not hold its passphrase`, { cause });
+  }
+}
+
 /** A private or a public key, from any of the PEM forms that openssl writes. */
 export function readKey(file: string): KeyObject {
-  const passphrase = process.env[PASSPHRASE_VARIABLE];
   try {
     const pem = readFileSync(file, 'utf8').trim();
     if (!pem.includes('-----BEGIN')) throw new Error('it is not in PEM form');
     if (pem.includes('OPENSSH')) throw new Error('it is in the form of OpenSSH, not of openssl');
-    if (pem.includes('ENCRYPTED') && !passphrase)
-      throw new Error(`it is encrypted. Put its passphrase in ${PASSPHRASE_VARIABLE}`);
-    const key = pem.includes('PRIVATE KEY')
-      ? createPrivateKey({ key: pem, passphrase })
-      : createPublicKey(pem);
+    const parse = pem.includes('PRIVATE KEY') ? createPrivateKey : createPublicKey;
+    const key = pem.includes('ENCRYPTED') ? decrypt(pem) : parse(pem);
     algorithmOf(key);
     return key;
   } catch (cause) {
