@@ -13,6 +13,11 @@ export const LOCKS = { migration: 0x686f6f6b01, upkeep: 0x686f6f6b02 };
 const OUTAGE_CODE = /^(?:E[A-Z_]+$|08|53|57|25006|25P03)/;
 const OUTAGE_MESSAGE = /^(?:Connection terminated|timeout exceeded|Client .* not queryable)/;
 
+const INSUFFICIENT_PRIVILEGE = '42501';
+const INVALID_URL = 'its URL is not valid. In a password, percent-encode / ? and #';
+/** `user:12/ab@host` is a valid URL, which would send a part of the password to a host named `user`. */
+const PASSWORD_ENDS_HOST = /^\w+:\/\/[^/?#:]*:[^/?#]*(?:[/#][^?]*|\?[^=]*)@[^?]*\//;
+
 export function isOutage(error: unknown): boolean {
   return OUTAGE_CODE.test(systemCodeOf(error) ?? '') || OUTAGE_MESSAGE.test(messageOf(error));
 }
@@ -56,6 +61,14 @@ async function migrate(tx: HubDatabase): Promise<void> {
   }
 }
 
+function reasonOf(error: unknown): string | undefined {
+  const [code, message] = [systemCodeOf(error), messageOf(error)];
+  if (code === 'ERR_INVALID_URL') return INVALID_URL;
+  if (code === INSUFFICIENT_PRIVILEGE) return `${message}. The hub's user has to own the database`;
+  if (message.includes('client password must be')) return 'it asks for a password, and the URL has none';
+  return message || code;
+}
+
 /** Connects and migrates. Replicas may do so at the same moment. */
 export async function openDatabase(url: string): Promise<HubDatabase> {
   if (!/^postgres(?:ql)?:\/\//i.test(url))
@@ -63,18 +76,15 @@ export async function openDatabase(url: string): Promise<HubDatabase> {
       'invalid_config',
       'The database must be a URL such as postgres://user@host/name.',
     );
+  if (PASSWORD_ENDS_HOST.test(url))
+    throw new HookgateError('invalid_config', `Cannot use the database: ${INVALID_URL}.`);
   const db = connect(url);
   try {
     await db.transaction().execute(migrate);
     return db;
   } catch (cause) {
     await db.destroy();
-    const code = systemCodeOf(cause);
-    const reason =
-      code === 'ERR_INVALID_URL'
-        ? 'its URL is not valid. In a password, percent-encode / ? and #'
-        : messageOf(cause) || code;
-    throw new HookgateError('unavailable', `Cannot use the database: ${reason}.`, { cause });
+    throw new HookgateError('unavailable', `Cannot use the database: ${reasonOf(cause)}.`, { cause });
   }
 }
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SignJWT } from 'jose';
 import { expect, test } from 'vitest';
@@ -275,6 +275,26 @@ test('beyond loopback it needs TLS or a proxy', async () => {
   expect((await list({ HOOKGATE_HUB_TOKEN: 'sesame\nmore' })).stderr).toMatch(/^(?!.*sesame).*one word/s);
 });
 
+test('a user who owns the database and has no other right is enough, whatever the password', async () => {
+  const [foreign, password] = [await postgres.createDatabase(), 'p@ss:w/o#r?d %é&='];
+  await query(foreign, `CREATE ROLE plain LOGIN PASSWORD '${password}'`);
+  const [{ hba_file: rules }] = await query(foreign, 'SHOW hba_file');
+  writeFileSync(rules, `host all plain 127.0.0.1/32 scram-sha-256\n${readFileSync(rules, 'utf8')}`);
+  await query(foreign, 'SELECT pg_reload_conf()');
+  const own = await postgres.createDatabase('OWNER plain');
+  const asPlain = (url) => url.replace('hookgate@', `plain:${encodeURIComponent(password)}@`);
+
+  const hub = await startHub(asPlain(own));
+  const machine = await hub.enrol('a');
+  await hub.ship(machine.append([{ kind: 'event', event: 'test' }]));
+  expect(await hub.bodies(machine)).toHaveLength(1);
+
+  const refusal = async (url) =>
+    (await scratchMachine().hookgate('hub', '--database', url, '--port', '0')).stderr;
+  expect(await refusal(asPlain(foreign))).toMatch('has to own the database');
+  expect(await refusal(own.replace('hookgate@', 'plain@'))).toMatch('asks for a password');
+});
+
 test('a database that cannot be used is named as the cause, without its password', async () => {
   const start = async (database) =>
     (await scratchMachine().hookgate('hub', '--database', database, '--port', '0')).stderr;
@@ -287,6 +307,11 @@ test('a database that cannot be used is named as the cause, without its password
   expect(await start(`${database.replace('@', ':sesame@')}_missing`)).toMatch(
     /^(?!.*sesame).*does not exist/s,
   );
-  expect(await start(database.replace('@', ':sesame#1@'))).toMatch(/^(?!.*sesame).*percent-encode/s);
+  // Read as a URL, all but the first have the user's name for their host.
+  const { port } = new URL(database);
+  for (const password of ['sesame#1', `${port}/sesame==`, `${port}#sesame`, `${port}?sesame`])
+    expect(await start(database.replace('hookgate@', `127.0.0.1:${password}@`))).toMatch(
+      /^(?!.*sesame).*percent-encode/s,
+    );
   expect(await start('hub.db')).toMatch('postgres://');
 });
