@@ -1,9 +1,11 @@
 import * as z from 'zod';
-import { auditQuerySchema, withoutSecrets } from '../../audit/filter.js';
+import { auditQuerySchema, type AuditFilter } from '../../audit/filter.js';
 import { readRecord, auditRecordSchema } from '../../audit/record.js';
+import { HookgateError } from '../../errors.js';
 import { manifestSchema, readManifest, readRows, rowsSchema } from '../../fleet/hub/evidence.js';
 import { logsOfMachines, ownersOf } from '../../fleet/hub/log-owners.js';
 import { nameSchema, PATHS } from '../../fleet/protocol.js';
+import type { Redactor } from '../../secrets/index.js';
 import { exportRoute } from '../routes/audit.js';
 import { hubRoute, shared } from './route.js';
 
@@ -16,6 +18,17 @@ const pageSchema = z.object({
     .describe("By `logId`. The hub's own events have none."),
 });
 export type FleetAuditPage = z.infer<typeof pageSchema>;
+
+/** A secret's placeholder is keyed on each machine, so this search would find nothing and seem to clear the fleet. */
+function refuseSecrets({ text = [] }: AuditFilter, redactor: Redactor): void {
+  if ([text].flat().some((phrase) => redactor.text(phrase) !== phrase))
+    throw new HookgateError(
+      'invalid_request',
+      'text: a hub cannot search for a secret, because each machine redacts with a key of its own. Run `hookgate audit list --secret` on the machines.',
+    );
+}
+
+const sharedExport = shared(exportRoute, 'viewer');
 
 export const auditRoutes = [
   hubRoute({
@@ -34,18 +47,25 @@ export const auditRoutes = [
       gateway: { db, audit, redactor },
       query: { machine, ...query },
     }): Promise<FleetAuditPage> {
+      refuseSecrets(query, redactor);
       if (machine !== undefined) {
         const isWanted = (log: string) => query.log === undefined || [query.log].flat().includes(log);
         query.log = (await logsOfMachines(db, [machine].flat())).filter(isWanted);
         if (query.log.length === 0) return { records: [], places: [], machines: {} };
       }
-      const page = await audit.storedPage(withoutSecrets(query, redactor));
+      const page = await audit.storedPage(query);
       const records = page.records.map(readRecord);
       const machines = await ownersOf(db, [...new Set(records.map(({ logId }) => logId))]);
       return { ...page, records, places: page.records.map(({ seq }) => seq), machines };
     },
   }),
-  shared(exportRoute, 'viewer'),
+  hubRoute({
+    ...sharedExport,
+    handle(exchange) {
+      refuseSecrets(exchange.query as AuditFilter, exchange.gateway.redactor);
+      return sharedExport.handle(exchange);
+    },
+  }),
 ];
 
 const place = z.coerce.number().int().nonnegative();

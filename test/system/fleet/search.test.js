@@ -23,6 +23,11 @@ test("searches and counts over several machines' logs are those of one gateway's
   );
   expect(await hub.bodies(machines[1])).toEqual(machines[1].records.map(({ body }) => body));
   expect((await hub.ok('/v1/audit?text=%00%27%5C')).records).toEqual([]);
+  for (const path of ['/v1/audit', '/v1/audit/export'])
+    expect(await hub.send(`${path}?text=ls&text=${'AKIA'}IOSFODNN7QWERTYU`)).toMatchObject({
+      status: 400,
+      body: { detail: expect.stringMatching(/^(?!.*AKIA).*cannot search for a secret/) },
+    });
 
   const store = fleetStore(await openDatabase(hub.database));
   onTestFinished(() => store.close());
