@@ -31,6 +31,7 @@ export class Link {
   private due?: number;
   private shippedAt = -Infinity;
   private polledAt = -Infinity;
+  private reportedBacklog = 0;
   private lastWord: LastWord = {};
   private readonly ended = new AbortController();
   private readonly shipper: Shipper;
@@ -176,8 +177,8 @@ export class Link {
     const hadFailed = this.shipping.failure;
     await this.shipper.ship();
     this.shippedAt = performance.now();
-    // The hub's figure for the backlog is the one from the outage.
-    if (hadFailed) this.report();
+    // The hub would go on showing the backlog of an outage, or one that has now gone.
+    if (hadFailed || (this.reportedBacklog > 0 && this.shipper.backlog === 0)) this.report();
   }
 
   private async poll(): Promise<void> {
@@ -204,6 +205,7 @@ export class Link {
       backlog: this.shipper.backlog,
       ...this.lastWord,
     };
+    this.reportedBacklog = heartbeat.backlog;
     const send = () => this.tell(PATHS.heartbeat, heartbeat, heartbeatReplySchema);
     await send().catch(async (error: unknown) => {
       if (!this.renew || !isShutOut(error)) throw error;

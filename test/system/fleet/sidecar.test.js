@@ -68,6 +68,17 @@ test('a running gateway joins a fleet, stays in it, and leaves it on the record'
   expect((await enrol({ hub: other.url, invite: foreign })).body.fleet.release.serial).toBe(1);
 });
 
+test('the hub does not go on showing a backlog that has been shipped', async () => {
+  const [hub, gateway] = await Promise.all([newHub(), startGateway()]);
+  await succeed(gateway, 'enroll', hub.url, await hub.invite());
+  // Each `doctor` makes records, and reports at once. The next regular heartbeat is half a minute away.
+  for (let round = 0; round < 2; round++) {
+    await gateway.hookgate('doctor');
+    await hubHasAllOf(hub, gateway);
+    await eventually(async () => expect(await machinesOf(hub)).toMatchObject([{ backlog: 0 }]), 8000);
+  }
+});
+
 test('an invite that was cut short enrols no machine, and is not spent', async () => {
   const [hub, machine] = [await newHub(), scratchMachine()];
   await (await publisherFor(hub)).publish('strict');
