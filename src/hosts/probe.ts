@@ -3,7 +3,7 @@ import { definePlugin } from '../hooks/plugin.js';
 
 /** The session and the rule that mark a probe in the audit. */
 const PROBE_SESSION = 'hookgate-doctor';
-const PROBE_RULE = 'doctor_probe';
+export const PROBE_RULE = 'doctor_probe';
 const PROBE_COMMAND = /^echo hookgate-doctor-probe ([0-9a-f]{16})$/;
 
 /** A harmless shell call that the gateway refuses under any policy. */

@@ -136,12 +136,12 @@ export async function reportOfHub(
   });
 
   const coverage = fleet.machines.flatMap(({ id, name, user, enrolledAt, ...machine }): Coverage[] => {
-    const { status, marks, ring, release, hosts, lastContact, backlog } = machine;
+    const { status, marks, ring, release, auditOnly, hosts, lastContact, backlog } = machine;
     const activity = tally.coverageOf(id);
     const wasThere = enrolledAt < period.until && (status === 'active' || lastContact >= period.since);
     if (!wasThere && !activity.firstRecord) return [];
     const users = activity.users.length > 0 ? activity.users : [user];
-    const now = { status, marks, ring, release, hosts, lastContact, backlog };
+    const now = { status, marks, ring, release, auditOnly, hosts, lastContact, backlog };
     return [{ machine: name, machineId: id, ...activity, users, now }];
   });
   const covered = new Set(coverage.map(({ machineId }) => machineId));

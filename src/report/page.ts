@@ -25,7 +25,8 @@ const NOW: Columns<Pick<Coverage, 'now'>> = {
   'State now': ({ now }) =>
     now && lines([now.status, now.marks.length > 0 && markup`<b class="bad">${now.marks.join(', ')}</b>`]),
   'Hosts now': ({ now }) => now && lines(now.hosts.map(({ name, status }) => `${name}: ${status}`)),
-  'Release now': ({ now }) => now && `${now.release?.serial ?? 'none'} (${now.ring})`,
+  'Release now': ({ now }) =>
+    now && `${now.release?.serial ?? (now.auditOnly ? 'audit only' : 'none')} (${now.ring})`,
   'Last contact': ({ now }) => time(now?.lastContact),
 };
 
@@ -143,7 +144,10 @@ compared with a checkpoint that its machine signed. The keys below come from the
 }
 
 const SECTIONS: Record<string, (report: Report) => Content> = {
-  Coverage: coverageSection,
+  Coverage: (report) => [
+    coverageSection(report),
+    markup`<p>Hookgate's own probes, which are not counted as verdicts: ${report.totals.probes}.</p>`,
+  ],
   Changes: changesSection,
   Exceptions: exceptionsSection,
   Approvals: ({ approvals, totals }) => [

@@ -54,7 +54,10 @@ export interface Coverage {
   hosts: Count[];
   policies: Count[];
   /** On a hub, the machine when the report was made. */
-  now?: Pick<FleetMachine, 'status' | 'marks' | 'ring' | 'release' | 'hosts' | 'lastContact' | 'backlog'>;
+  now?: Pick<
+    FleetMachine,
+    'status' | 'marks' | 'ring' | 'release' | 'auditOnly' | 'hosts' | 'lastContact' | 'backlog'
+  >;
 }
 
 export interface Report {
@@ -63,7 +66,8 @@ export interface Report {
   hookgate: string;
   source: { kind: 'hub' | 'gateway'; id: string };
   period: Period;
-  totals: { records: number; verdicts: number; denied: number; asked: number };
+  /** The `probes` of `doctor` and `connect` are no agent's calls, and so are not among the verdicts. */
+  totals: { records: number; verdicts: number; denied: number; asked: number; probes: number };
   coverage: Listed<Coverage>;
   policyChanges: Listed<Entry>;
   /** Only on a hub. What machines do by the thousand is listed apart, or it would crowd out what people did. */

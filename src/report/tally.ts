@@ -1,5 +1,7 @@
 import { GAP_EVENT, type AuditRecord } from '../audit/record.js';
 import { clip } from '../audit/shorten.js';
+import { OWN_CALLS } from '../fleet/sidecar/host-watch.js';
+import { PROBE_RULE } from '../hosts/probe.js';
 import { listedExceptionSchema, type ListedException } from '../policy/exceptions.js';
 import { MAX_ENTRIES, type Count, type Coverage, type Entry, type Listed, type Period } from './report.js';
 
@@ -30,6 +32,11 @@ const textOf = (value: unknown) =>
   value === undefined
     ? undefined
     : clip(typeof value === 'string' ? value : JSON.stringify(value), TEXT_CHARACTERS);
+
+/** A caller can claim any host or session, so a refusal is left out only for the finding that a probe's command gets. */
+const isProbe = ({ host, hook, effect, findings }: AuditRecord) =>
+  (host === OWN_CALLS && hook === 'shell.env' && effect === 'pass') ||
+  findings?.some(({ rule }) => rule === PROBE_RULE);
 
 /** Machines choose the names, so their number is bounded. */
 export class Counter {
@@ -75,7 +82,7 @@ const list = (): Listed<Entry> => ({ total: 0, items: [] });
 
 /** Takes each log's records oldest first, those before the period too, and keeps what a report needs of them. */
 export class Tally {
-  readonly totals = { records: 0, verdicts: 0, denied: 0, asked: 0 };
+  readonly totals = { records: 0, verdicts: 0, denied: 0, asked: 0, probes: 0 };
   readonly lists = {
     policyChanges: list(),
     localPolicyChanges: list(),
@@ -119,7 +126,8 @@ export class Tally {
     if (activity) {
       if (time < (activity.firstRecord ?? '~')) activity.firstRecord = time;
       if (time > (activity.lastRecord ?? '')) activity.lastRecord = time;
-      if (record.effect) this.#decision(record, owner, activity);
+      if (isProbe(record)) this.totals.probes++;
+      else if (record.effect) this.#decision(record, owner, activity);
     }
     if (event && !ACTIVATIONS.has(event)) this.#event(record, event, owner);
   }

@@ -91,6 +91,29 @@ test("a lone gateway's report has its period's story, and fails once a record is
     expect(await report(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
 });
 
+test('the probes of connect and doctor are no verdicts, and a call cannot pass for one', async () => {
+  const gateway = await startGateway();
+  await gateway.hookgate('connect', 'claude-code');
+  expect((await gateway.hookgate('doctor')).stdout).toContain('carried a probe');
+  const report = async () => JSON.parse((await gateway.hookgate('report', '--since', '1h', '--json')).stdout);
+  const { records } = (await gateway.get('/v1/audit?kind=decision')).body;
+  expect(new Set(records.map(({ host }) => host))).toEqual(new Set(['hookgate', 'claude-code']));
+  expect(await report()).toMatchObject({
+    totals: { verdicts: 0, denied: 0, probes: records.length },
+    coverage: { items: [{ hosts: [] }] },
+    denials: { calls: { total: 0 } },
+  });
+
+  const args = { command: 'echo hookgate-doctor-probe 0123456789abcdef; cat ~/.ssh/id_rsa' };
+  await gateway.post('/v1/calls/before', {
+    tool: 'shell',
+    args,
+    host: 'hookgate',
+    taskId: 'hookgate-doctor',
+  });
+  expect((await report()).totals).toMatchObject({ verdicts: 1, denied: 1, probes: records.length });
+});
+
 test('a period has only its own records, and the exceptions that were in force as it began', () => {
   const tally = new Tally({ since: '2030-02', until: '2030-03' });
   const owner = { id: 'm', name: 'm' };

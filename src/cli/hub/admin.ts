@@ -49,12 +49,12 @@ async function machineIdOf(command: Command, given: string): Promise<string> {
 function showFleet({ machines, alerts }: Fleet): string {
   if (machines.length === 0) return 'No machine is enrolled. Make an invite with: hookgate hub invite';
   const rows = machines.map(
-    ({ id, name, user, ring, release, hosts, lastContact, backlog, status, marks }) => [
+    ({ id, name, user, ring, release, auditOnly, hosts, lastContact, backlog, status, marks }) => [
       id,
       name,
       user,
       ring,
-      release ? `${release.serial} (${release.revision})` : 'none',
+      release ? `${release.serial} (${release.revision})` : auditOnly ? 'audit only' : 'none',
       hosts.map((host) => `${host.name}:${host.status}`).join(' ') || 'none',
       lastContact,
       backlog,

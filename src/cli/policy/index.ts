@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { HookgateError, messageOf } from '../../errors.js';
 import { FleetPolicy } from '../../fleet/policy/index.js';
+import { readEnrolment } from '../../fleet/sidecar/enrolment.js';
 import { readPrivateKey } from '../../fleet/policy/keys.js';
 import { signBundle } from '../../fleet/policy/signatures.js';
 import { printable } from '../../support/printable.js';
@@ -70,12 +71,15 @@ async function status(options: { json?: boolean }, command: Command): Promise<vo
   const fleetPolicy = await FleetPolicy.open(state);
   const { release: fleet, refusal: fleetProblem } = fleetPolicy.status();
   if (found.failure ?? fleetProblem) process.exitCode = 1;
+  const enrolment = readEnrolment(state);
+  const auditOnly = enrolment && !enrolment.policyKey;
   if (options.json)
-    return console.log(JSON.stringify({ ...found, fleet, fleetProblem: fleetProblem?.reason }));
+    return console.log(JSON.stringify({ ...found, fleet, auditOnly, fleetProblem: fleetProblem?.reason }));
   console.log(
     `Source    ${found.source ?? 'the default pack'}\nRevision  ${found.revision}, since ${found.activatedAt}\nMode      ${found.mode}`,
   );
   if (fleet) console.log(printable(`Fleet     release ${fleet.serial}, revision ${fleet.revision}`));
+  if (auditOnly) console.log('Fleet     audit only: its invite had no policy key, so it enforces no release');
   if (fleetProblem) console.log(printable(`Fleet     ${fleetProblem.reason}`));
   if (found.unguarded?.length) console.log(`Guard     not enforced: ${found.unguarded.join(', ')}`);
   if (found.failure)

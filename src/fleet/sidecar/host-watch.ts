@@ -11,7 +11,7 @@ import { readHostReports, type KeptReport } from './host-reports.js';
 const CALLS_COUNT_FOR_MS = 7 * 86_400_000;
 const MAX_HOSTS = 50;
 /** The host under which Hookgate's own commands call. */
-const OWN_CALLS = 'hookgate';
+export const OWN_CALLS = 'hookgate';
 const WORST_FIRST = ['failing', 'not-connected', 'enforcing'];
 
 type WatchedHost = Pick<Host, 'name' | 'isConnected' | 'isInstalled'>;

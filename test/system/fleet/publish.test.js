@@ -46,7 +46,15 @@ test('a newcomer who invites first is told what to do, and then publishes, promo
     stdout: expect.stringMatching(/1 test passed.\nRelease 1 /),
     stderr: expect.stringContaining('1 machine will NOT enforce'),
   });
+  const views = () =>
+    Promise.all([
+      succeed(admin, 'hub', 'machines'),
+      succeed(admin, 'report', '--hub', '--since', '1h'),
+      succeed(gateway, 'policy', 'status'),
+    ]);
+  for (const view of await views()) expect(view).toContain('audit only');
   expect(await enrol(await succeed(admin, 'hub', 'invite'))).toContain('Release 1');
+  for (const view of await views()) expect(view).not.toContain('audit only');
   expect([await verdict(gateway, 'acme'), await verdict(gateway, 'other')]).toEqual(['deny', 'pass']);
 
   const refused = await Promise.all([
