@@ -1,10 +1,12 @@
 // Usage: node test/bench/memory.js [--commands FILE]
 // The gateway's resident memory over 500,000 calls from 50,000 sessions. About 1.5 GB go to a temporary directory.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inParallel, shellCommands, startGateway } from './support.js';
 
 const CALLS = 500_000;
 const SESSIONS = 50_000;
 const STEPS = 10;
+const REST_MS = 45_000;
 
 const commands = shellCommands();
 const gateway = await startGateway();
@@ -34,5 +36,7 @@ for (let done = 0; done < CALLS;) {
   done += CALLS / STEPS;
   rows[`${done} calls`] = await measure();
 }
+await sleep(REST_MS);
+rows['after a rest'] = await measure();
 await gateway.stop();
 console.table(rows);

@@ -13,12 +13,20 @@ import { CALLER, CORE_CASES, linesOf } from '../facts/cases.js';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
+/** The gateway remembers a text's redaction for a tenth of a second, so no command may come round that soon. */
+function variedCases() {
+  const cases = CORE_CASES.map(({ action }) => action).filter(({ tool }) => tool === 'shell');
+  return Array.from({ length: 20 }, (_, round) =>
+    cases.map(({ command, cwd }) => ({ command: `cd ./part${round}\n${command}`, cwd })),
+  ).flat();
+}
+
 /** Those of `--commands FILE`, in JSON Lines with `cwd` and `command`, or else the labelled cases of the tests. */
 export function shellCommands() {
   const { commands } = parseArgs({ options: { commands: { type: 'string' } }, strict: false }).values;
   const given = commands
     ? linesOf(commands).map((line) => JSON.parse(line))
-    : CORE_CASES.map(({ action }) => action).filter(({ tool }) => tool === 'shell');
+    : variedCases();
   return given.map(({ command, cwd = CALLER.cwd }) => ({
     command,
     cwd,
