@@ -8,7 +8,7 @@ import type { ExportFormat } from './format-names.js';
 
 const CSV_HEADER =
   'seq,time,kind,event,hook,host,user,workspace,taskId,callKey,tool,hostTool,' +
-  'subject,effect,rules,message,paths,networkHosts,status,exitCode,policyRevision,id';
+  'subject,effect,rules,message,paths,networkHosts,status,exitCode,policyRevision,fleetRevision,logId,id';
 
 /** A spreadsheet runs a cell that starts with one of these, and some trim the cell first. */
 const FORMULA = /^[\s\p{Cc}\p{Cf}]*[=+\-@＝＋－＠]|^[\t\r]/u;

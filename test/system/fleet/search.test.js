@@ -21,6 +21,11 @@ test("searches and counts over several machines' logs are those of one gateway's
   await expectPlainScan(({ cursor, ...filter }) =>
     hub.ok(`/v1/audit?${stringify({ ...filter, kind: 'decision', ...(cursor && { cursor }) })}`),
   );
+  const csv = await hub.ok(`/v1/audit/export?format=csv&log=${machines[1].logId}`);
+  expect(csv.split('\r\n').slice(0, 2)).toEqual([
+    expect.stringMatching(/,logId,id$/),
+    expect.stringContaining(`,"${machines[1].logId}",`),
+  ]);
   expect(await hub.bodies(machines[1])).toEqual(machines[1].records.map(({ body }) => body));
   expect((await hub.ok('/v1/audit?text=%00%27%5C')).records).toEqual([]);
   for (const path of ['/v1/audit', '/v1/audit/export'])
