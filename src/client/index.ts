@@ -120,7 +120,10 @@ export class Client {
     // The result goes last: of a body that is past a limit, the gateway reads what comes before it.
     const { result, resultObject, ...known } = outcome;
     try {
-      return await report({ ...call, ...known, result, resultObject });
+      const checked = await report({ ...call, ...known, omitUnchanged: true, result, resultObject });
+      return checked.changed
+        ? checked
+        : { ...checked, result: result ?? '', ...(resultObject && { resultObject }) };
     } catch (failure) {
       const unreadable = reasonOf(failure).slice(0, 200);
       if (wasTooMuch(failure))

@@ -28,6 +28,12 @@ const message = optional(text);
 const finding = shape({ rule: text, effect: text, reason: text });
 const findings: Check = (value) => Array.isArray(value) && value.every(finding);
 const result = { status: oneOf('success', 'error'), result: text, resultObject: optional(isObject) };
+const unchanged = shape({
+  status: result.status,
+  result: optional(text),
+  changed: oneOf(false),
+  withheld: oneOf(false),
+});
 const verdict = (...effects: string[]) =>
   shape({ effect: oneOf(...effects), message, findings, callKey: text });
 
@@ -35,7 +41,7 @@ export const REPLIES = {
   before: verdict('deny', 'pass'),
   beforeWithPrompt: verdict('deny', 'ask', 'pass'),
   permission: verdict('deny', 'ask', 'allow', 'pass'),
-  after: shape({ ...result, changed: flag, withheld: flag }),
+  after: (reply: unknown) => unchanged(reply) || shape({ ...result, changed: flag, withheld: flag })(reply),
   check: shape({ effect: oneOf('deny', 'ask', 'allow', 'pass'), findings, input: isObject }),
 };
 

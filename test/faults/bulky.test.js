@@ -102,3 +102,21 @@ test('a program that embeds the gateway exits as soon as it closes it after larg
     stdout: '300000\n3000000\n',
   });
 });
+
+test('a client that keeps its result gets it back only if it changed', async () => {
+  const gateway = await startGateway();
+  const after = async (result) =>
+    (
+      await gateway.post(
+        '/v1/calls/after',
+        shell('ls', { omitUnchanged: true, result, resultObject: { result } }),
+      )
+    ).body;
+  expect(await after('a.txt')).toEqual({ status: 'success', changed: false, withheld: false });
+  const placeholder = expect.stringMatching(/^REDACTED_jwt_/);
+  expect(await after(TOKENS.jwt)).toMatchObject({
+    changed: true,
+    result: placeholder,
+    resultObject: { result: placeholder },
+  });
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Client } from '../../src/client/index.js';
 import { startGateway } from '../support/gateway.js';
 import { eventually, refusal, shell, verdict } from './support.js';
 
@@ -10,6 +11,7 @@ const FAULTS = {
   throwsNoError() { throw Object.create(null); },
   hangs: () => new Promise(() => {}),
   spins() { for (;;); },
+  async spinsLater() { await new Promise(setImmediate); for (;;); },
   cycles(output, { notes }) { notes.self = notes; },
   throwsLater() { setTimeout(() => { throw new Error('from a timer'); }); Promise.reject(null); },
   writesLate(output) { setImmediate(() => { output.args.command = 'rm -rf /'; output.deny = {}; console.log('wrote'); }); },
@@ -73,4 +75,19 @@ test('what a plugin does after its callback changes nothing, and stops nothing',
   expect((await verdict(gateway, 'ls', { taskId: 'throwsLater' })).effect).toBe('pass');
   await eventually(() => expect(gateway.output.stderr).toMatch(/from a timer.*faulty\.mjs.*uncaught error/));
   expect((await verdict(gateway)).effect).toBe('pass');
+});
+
+test('a loop that cannot be interrupted hangs the gateway, and its clients then let nothing through', async () => {
+  const gateway = await start('open');
+  const client = new Client({ url: gateway.url, token: gateway.token('agent'), deadlineMs: 2000 });
+  expect(await client.before(shell('ls', { taskId: 'spinsLater' }))).toMatchObject(
+    refusal(/no reply in 2 s/),
+  );
+  const [other, result] = await Promise.all([
+    client.before(shell('ls')),
+    client.after(shell('ls'), { result: 'a.txt' }),
+  ]);
+  await gateway.stop('SIGKILL');
+  expect(other).toMatchObject(refusal(/no reply in 2 s/));
+  expect(result).toMatchObject({ withheld: true, result: expect.not.stringContaining('a.txt') });
 });

@@ -88,6 +88,10 @@ const after = defineRoute({
       .boolean()
       .optional()
       .describe('Set it if the model gets the result as it is, whatever we reply.'),
+    omitUnchanged: z
+      .boolean()
+      .optional()
+      .describe('Set it if you keep the result, and need it back only if it changed.'),
     unreadable: z
       .string()
       .max(512)
@@ -99,14 +103,15 @@ const after = defineRoute({
     return start && 'tool' in start ? { ...start, unreadable } : undefined;
   },
   reply: result.extend({
+    result: result.shape.result.optional().describe('Absent only with `omitUnchanged`.'),
     changed: z.boolean(),
     withheld: z
       .boolean()
       .describe('The result could not be checked or recorded, and a notice stands in its place.'),
   }),
-  handle({ gateway, body, identify }) {
+  async handle({ gateway, body, identify }) {
     const { status, result, resultObject, exitCode, durationMs, resultIsFinal } = body;
-    return gateway.pipeline.after(identify(body), body, {
+    const checked = await gateway.pipeline.after(identify(body), body, {
       status,
       result,
       resultObject,
@@ -114,6 +119,8 @@ const after = defineRoute({
       durationMs,
       resultIsFinal,
     });
+    // Sending a large result back costs as much as redacting it.
+    return body.omitUnchanged && !checked.changed ? { changed: false, withheld: false, status } : checked;
   },
 });
 
