@@ -196,3 +196,17 @@ test('list, export and the summary end when one damaged number puts a record far
   await reader.close();
   expect((await hookgate('verify')).code).toBe(1);
 });
+
+test('an export from pages that are out of order ends, and says that it is not whole', async () => {
+  const { path, hookgate } = await closedAudit();
+  const file = readFileSync(path);
+  const [early, late] = [100, 300].map((seq) => pageOf(path, seq));
+  const swapped = Buffer.from(file);
+  file.copy(swapped, early, late, late + PAGE);
+  file.copy(swapped, late, early, early + PAGE);
+  writeFileSync(path, swapped);
+  expect(await hookgate('export')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('audit verify'),
+  });
+});

@@ -18,7 +18,8 @@ export async function exportAudit(
   state: StateDirectory,
   { format, saveCheckpoint, ...flags }: ExportFlags,
 ): Promise<void> {
-  if (saveCheckpoint && (format !== 'jsonl' || Object.keys(flags).length > 0))
+  const isFull = format === 'jsonl' && Object.keys(flags).length === 0;
+  if (saveCheckpoint && !isFull)
     throw new HookgateError(
       'invalid_request',
       'A checkpoint covers only a full export: no filter, and the format jsonl.',
@@ -26,10 +27,9 @@ export async function exportAudit(
   const reader = await openAuditReader(state);
   const filter = await queryOf(state, flags);
 
-  let through: number | undefined;
+  const { checkpoint } = await reader.head();
+  const size = parseCheckpoint(checkpoint)?.size;
   if (saveCheckpoint) {
-    const { checkpoint } = await reader.head();
-    through = parseCheckpoint(checkpoint)?.size;
     try {
       writeFileSync(saveCheckpoint, checkpoint);
     } catch (cause) {
@@ -40,7 +40,21 @@ export async function exportAudit(
   }
 
   const { stdout } = process;
-  for await (const text of exportText(reader, format, { ...filter, through }))
+  let lines = 0;
+  for await (const text of exportText(reader, format, {
+    ...filter,
+    through: saveCheckpoint ? size : undefined,
+  })) {
+    lines += text.split('\n').length - 1;
     if (!stdout.write(stdout.isTTY ? inertJson(text) : text)) await once(stdout, 'drain');
+  }
+  // Read last, since retention may have removed the oldest meanwhile.
+  const { first } = await reader.head();
   await reader.close();
+  // SQLite passes over rows that are out of order, and says nothing.
+  if (isFull && size && lines < size - first + 1)
+    throw new HookgateError(
+      'internal',
+      'This export lacks records that the audit should hold. Run `hookgate audit verify`.',
+    );
 }
