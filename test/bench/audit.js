@@ -7,9 +7,8 @@ import { existsSync, mkdirSync, mkdtempSync, openSync, rmSync, statSync } from '
 import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { build } from 'esbuild';
 import { callTemplates } from './call-templates.js';
-import { quantile, startGateway } from './support.js';
+import { importSource, quantile, startGateway } from './support.js';
 
 const RECORDS = Number(process.argv[2] ?? 1_000_000);
 const root = process.argv[3] ?? mkdtempSync(join(tmpdir(), 'hookgate-bench-'));
@@ -42,17 +41,7 @@ async function timeCommand(name, args, stdout = 'ignore') {
 const serve = (state) => startGateway({ state, options: { env: { HOME: root, HOOKGATE_STATE_DIR: state } } });
 
 async function fill() {
-  const contents = ['audit/index', 'state'].map((path) => `export * from './src/${path}.ts';`).join('');
-  const outfile = 'dist/chunks/bench-audit.js';
-  await build({
-    stdin: { contents, resolveDir: '.' },
-    outfile,
-    bundle: true,
-    packages: 'external',
-    platform: 'node',
-    format: 'esm',
-  });
-  const { openAuditLog, StateDirectory } = await import(`../../${outfile}`);
+  const { openAuditLog, StateDirectory } = await importSource('src/audit/index.ts', 'src/state/directory.ts');
   const gateway = await serve(join(root, 'templates'));
   const calls = await callTemplates(gateway).finally(() => gateway.stop());
   const log = await openAuditLog({ state: new StateDirectory(stateDir) });

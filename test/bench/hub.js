@@ -10,10 +10,10 @@ import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { build } from 'esbuild';
 import { query, startPostgres } from '../system/fleet/postgres.js';
 import { simulatedMachines } from '../system/fleet/simulated.js';
 import { callTemplates } from './call-templates.js';
+import { importSource } from './support.js';
 
 const RECORDS = Number(process.argv[2] ?? 2_000_000);
 const SECONDS = Number(process.argv[3] ?? 1200);
@@ -60,16 +60,9 @@ async function start(name, ...args) {
 }
 
 async function enrol(hub) {
-  const contents = ['checkpoint', 'merkle'].map((name) => `export * from './src/audit/${name}.ts';`).join('');
-  const outfile = join(root, 'parts.mjs');
-  await build({
-    stdin: { contents, resolveDir: '.' },
-    outfile,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-  });
-  const SimulatedMachine = simulatedMachines(await import(outfile));
+  const SimulatedMachine = simulatedMachines(
+    await importSource('src/audit/checkpoint.ts', 'src/audit/merkle.ts'),
+  );
   const { token } = await hub.json('/v1/fleet/invites', { reusable: true });
   const machines = Array.from({ length: SIDECARS }, (_, index) => new SimulatedMachine(`user${index}`));
   await Promise.all(machines.map((machine) => hub.json('/v1/enrol', machine.enrolment(), token)));

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generated, KEY_LINES, pem, TOKENS } from '../support/secrets.js';
-import { millisecondsOf, quantile, scratchAccount, startGateway } from './support.js';
+import { importSource, millisecondsOf, quantile, scratchAccount, startGateway } from './support.js';
 
 const lines = (line) => (bytes) => {
   const all = [];
@@ -48,6 +48,7 @@ const WORST = {
   ),
 };
 
+const redactor = (await importSource('src/secrets/index.ts')).createRedactor('bench');
 const account = scratchAccount();
 const gateway = await startGateway(account);
 let serial = 0;
@@ -62,7 +63,7 @@ const shellCall = (taskId) => ({
 async function timeResult(json, meanwhile) {
   const call = shellCall('large');
   await gateway.read('/v1/calls/before', call);
-  const body = `${JSON.stringify(call).slice(0, -1)},"result":${json}}`;
+  const body = `${JSON.stringify(call).slice(0, -1)},"omitUnchanged":true,"result":${json}}`;
   let response;
   const timed = millisecondsOf(async () => (response = await gateway.open('/v1/calls/after', body)));
   await Promise.all([timed, meanwhile?.(() => response !== undefined)]);
@@ -70,10 +71,19 @@ async function timeResult(json, meanwhile) {
   return withheld ? Infinity : timed;
 }
 
+/** The two scans of a result, for the model and for the record, without HTTP, threads or the disk. */
+function scan(json) {
+  const text = JSON.parse(json);
+  return millisecondsOf(() => redactor.forSummary(redactor.forModel(text).value));
+}
+
 async function measure(textOf) {
   const [small, large] = [1e6, 1e7].map((bytes) => JSON.stringify(textOf(bytes)));
-  const times = [];
-  for (let run = 0; run < 7; run++) times.push(await timeResult(small));
+  const [scans, times] = [[], []];
+  for (let run = 0; run < 7; run++) {
+    scans.push(await scan(small));
+    times.push(await timeResult(small));
+  }
   const verdicts = [];
   const largeMs = await timeResult(large, async (isDone) => {
     while (!isDone()) {
@@ -82,6 +92,7 @@ async function measure(textOf) {
     }
   });
   return {
+    '1 MB, scans alone': quantile(scans),
     '1 MB': quantile(times),
     '10 MB': Math.round(largeMs),
     'verdict meanwhile': quantile(verdicts),
@@ -100,6 +111,7 @@ console.table(rows);
 const worstOf = (texts, figure) => Math.max(...Object.keys(texts).map(figure));
 for (const [kind, texts] of Object.entries({ ordinary: ORDINARY, 'worst-case': WORST })) {
   const figures = [
+    ['1 MB, scans alone, in ms', worstOf(texts, (name) => rows[name]['1 MB, scans alone']), 30],
     ['1 MB, in ms', worstOf(texts, (name) => rows[name]['1 MB']), 30],
     ['10 MB, in times 1 MB', worstOf(texts, (name) => rows[name]['10 MB'] / rows[name]['1 MB']), 15],
     ["another agent's median verdict, in ms", worstOf(texts, (name) => rows[name]['verdict meanwhile']), 10],

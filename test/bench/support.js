@@ -6,8 +6,9 @@ import { Agent, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
+import { build } from 'esbuild';
 import which from 'which';
 import { CALLER, CORE_CASES, linesOf } from '../facts/cases.js';
 
@@ -24,14 +25,22 @@ function variedCases() {
 /** Those of `--commands FILE`, in JSON Lines with `cwd` and `command`, or else the labelled cases of the tests. */
 export function shellCommands() {
   const { commands } = parseArgs({ options: { commands: { type: 'string' } }, strict: false }).values;
-  const given = commands
-    ? linesOf(commands).map((line) => JSON.parse(line))
-    : variedCases();
+  const given = commands ? linesOf(commands).map((line) => JSON.parse(line)) : variedCases();
   return given.map(({ command, cwd = CALLER.cwd }) => ({
     command,
     cwd,
     home: /^\/(Users|home)\/[^/]+/.exec(cwd)?.[0] ?? '/root',
   }));
+}
+
+/** The exports of these source files, which Node 20 cannot import as they are. */
+export async function importSource(...paths) {
+  // In `dist`, where the code finds its workers and libraries.
+  const outfile = fileURLToPath(new URL(`../../dist/bench-${process.pid}.js`, import.meta.url));
+  const contents = paths.map((path) => `export * from './${path}';`).join('');
+  const options = { bundle: true, packages: 'external', platform: 'node', format: 'esm' };
+  await build({ stdin: { contents, resolveDir: '.' }, outfile, ...options });
+  return import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
 }
 
 /** An account with a cleared environment, which is removed at exit. Its PATH has no agent host. */

@@ -8,10 +8,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { build } from 'esbuild';
 import { CALLER, CORE_CASES, isStopped, readCases, shell } from '../facts/cases.js';
 import { programPath } from '../system/programs.js';
-import { shellCommands } from './support.js';
+import { importSource, shellCommands } from './support.js';
 
 const { values: options } = parseArgs({
   options: { cases: { type: 'string' }, commands: { type: 'string' }, list: { type: 'boolean' } },
@@ -26,17 +25,7 @@ process.env.HOME = scratch;
 const api = JSON.parse(readFileSync(peerPackage, 'utf8')).exports['./api'];
 const { checkCommand } = await import(new URL(api.import ?? api.default ?? api, peerPackage).href);
 
-const outfile = 'dist/bench-verdicts.js';
-await build({
-  entryPoints: ['src/policy/index.ts'],
-  outfile,
-  bundle: true,
-  packages: 'external',
-  platform: 'node',
-  format: 'esm',
-});
-const judge = await (await import(pathToFileURL(outfile).href)).createJudge();
-rmSync(outfile);
+const judge = await (await importSource('src/policy/index.ts')).createJudge();
 
 const GUARDS = {
   hookgate: async (action, caller) => isStopped(await judge.action(action, caller)),
