@@ -163,5 +163,6 @@ test('a flood of bad tokens is throttled, hardly logged, and never locks out a g
   expect(await gateway.metrics()).toMatch(/^hookgate_request_errors_total\{code="overloaded"\} [1-9]/m);
   expect((await verdict(gateway)).effect).toBe('pass');
   const seconds = new Set(gateway.output.stderr.match(/T\d\d:\d\d:\d\d/g)).size;
-  expect(gateway.output.stderr.split('unauthorized').length).toBeLessThan(41 * seconds);
+  // One second of the clock can hold parts of two of the gateway's, which log 20 each.
+  expect(gateway.output.stderr.match(/unauthorized/g).length).toBeLessThanOrEqual(40 * seconds);
 });
