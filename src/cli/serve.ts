@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { InvalidArgumentError, type Command } from 'commander';
 import { HookgateError, messageOf } from '../errors.js';
 import { printable } from '../support/printable.js';
@@ -85,6 +86,8 @@ async function serve(state: StateDirectory, options: ServeOptions): Promise<void
     });
     publishAddress(state, server.url, options.publish);
     console.log(welcome(server.url, state));
+    // With much memory to spare, V8 lets garbage grow to four times the live heap before it collects.
+    setFlagsFromString('--heap-growing-percent=50');
 
     await stopSignal;
     gateway.log.info('stopping');
