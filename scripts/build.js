@@ -91,7 +91,7 @@ await bundle({
   footer: { js: '})' },
 });
 execFileSync(process.execPath, ['scripts/compile-check.js', 'check', SAMPLE_COMMAND], {
-  env: { HOOKGATE_STATE_DIR: 'dist/no-state' },
+  env: { HOME: '/home/nobody', HOOKGATE_STATE_DIR: 'dist/no-state' },
 });
 
 // A plugin that runs inside a host is one self-contained file, because nothing is installed beside it.
