@@ -41,9 +41,7 @@ export const UNKNOWN_DIRECTORY = '<unknown>';
 
 export type Access = Pick<FileFact, 'op' | 'recursive' | 'permissions'>;
 
-/** What a territory is made from. A policy keeps its lists for as long as it is in force, so identity tells a change. */
-const SETTINGS = ['home', 'workspace', 'guardPaths', 'scratchPaths', 'protectedPaths'] as const;
-const territories = new LRUCache<string, { place: Place; territory: Territory }>({ max: 256, ttl: 2000 });
+const territories = new LRUCache<string, Territory>({ max: 256, ttl: 2000 });
 
 /** Says where a path lies and what it is, for one place. */
 export class Territory {
@@ -56,11 +54,11 @@ export class Territory {
   readonly #protected: string[][];
 
   static of(place: Place): Territory {
-    const key = `${place.home}\0${place.workspace ?? ''}`;
-    const known = territories.get(key);
-    if (known && SETTINGS.every((name) => known.place[name] === place[name])) return known.territory;
-    const territory = new Territory(place);
-    territories.set(key, { place, territory });
+    // The settings are in the key, because a sidecar asks for its own policy's and its fleet's by turns.
+    const { home, workspace, guardPaths, scratchPaths, protectedPaths } = place;
+    const key = JSON.stringify([home, workspace, guardPaths, scratchPaths, protectedPaths]);
+    let territory = territories.get(key);
+    if (!territory) territories.set(key, (territory = new Territory(place)));
     return territory;
   }
 
