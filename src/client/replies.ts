@@ -28,6 +28,7 @@ const message = optional(text);
 const finding = shape({ rule: text, effect: text, reason: text });
 const findings: Check = (value) => Array.isArray(value) && value.every(finding);
 const result = { status: oneOf('success', 'error'), result: text, resultObject: optional(isObject) };
+const whole = shape({ ...result, changed: flag, withheld: flag });
 const unchanged = shape({
   status: result.status,
   result: optional(text),
@@ -41,7 +42,7 @@ export const REPLIES = {
   before: verdict('deny', 'pass'),
   beforeWithPrompt: verdict('deny', 'ask', 'pass'),
   permission: verdict('deny', 'ask', 'allow', 'pass'),
-  after: (reply: unknown) => unchanged(reply) || shape({ ...result, changed: flag, withheld: flag })(reply),
+  after: (reply: unknown) => unchanged(reply) || whole(reply),
   check: shape({ effect: oneOf('deny', 'ask', 'allow', 'pass'), findings, input: isObject }),
 };
 

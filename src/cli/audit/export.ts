@@ -45,7 +45,7 @@ export async function exportAudit(
     ...filter,
     through: saveCheckpoint ? size : undefined,
   })) {
-    lines += text.split('\n').length - 1;
+    if (isFull) lines += text.split('\n').length - 1;
     if (!stdout.write(stdout.isTTY ? inertJson(text) : text)) await once(stdout, 'drain');
   }
   // Read last, since retention may have removed the oldest meanwhile.
